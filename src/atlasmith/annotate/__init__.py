@@ -1,0 +1,1 @@
+"""Clusters, markers and label checks on the integrated atlas."""

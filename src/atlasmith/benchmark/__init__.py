@@ -1,0 +1,1 @@
+"""Plan, run and rank the comparison of integration methods."""

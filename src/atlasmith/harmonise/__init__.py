@@ -1,0 +1,1 @@
+"""Make studies agree on genes, samples, labels and datasets."""

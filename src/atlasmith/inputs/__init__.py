@@ -1,0 +1,1 @@
+"""Read what users bring: samplesheets, typed tables and count files."""

@@ -1,0 +1,1 @@
+"""Map new studies onto a finished atlas."""

@@ -1,0 +1,1 @@
+"""Measures of batch removal and of biology kept."""

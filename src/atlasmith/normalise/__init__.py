@@ -1,0 +1,1 @@
+"""SCRAN size factors and the log values that follow from them."""

@@ -1,0 +1,1 @@
+"""Building blocks on plain arrays, shared by every step."""

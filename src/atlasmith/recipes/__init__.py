@@ -1,0 +1,1 @@
+"""Optional per-study cleaning, chosen in the samplesheet."""

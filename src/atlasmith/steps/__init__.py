@@ -1,0 +1,1 @@
+"""The pipeline's steps: the only layer that knows about files."""

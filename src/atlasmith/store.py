@@ -1,0 +1,129 @@
+"""Count matrices on disk, written and read a block of rows at a time.
+
+The files are .h5ad with a CSR `X`, so any of them opens in anndata.
+"""
+
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+import pandas as pd
+from anndata.io import read_elem, write_elem
+from scipy import sparse
+
+BLOCK_ENTRIES = 16_000_000
+"""Non-zero values in one block of rows: about 130 MB."""
+
+_CHUNK = 1 << 16
+
+
+def save(path: Path, **elements: Any) -> None:
+    """Add tables, arrays and mappings to an HDF5 file, in anndata's encoding."""
+    with h5py.File(path, "a") as file:
+        file.attrs.update({"encoding-type": "anndata", "encoding-version": "0.1.0"})
+        for name, element in elements.items():
+            is_table = isinstance(element, pd.DataFrame)
+            write_elem(file, name, _portable(element) if is_table else element)
+
+
+def load(path: Path, name: str) -> Any:
+    """Read one element, such as `obs` or `obsm/X_umap`, and nothing else."""
+    with h5py.File(path, "r") as file:
+        return read_elem(file[name])
+
+
+def _portable(table: pd.DataFrame) -> pd.DataFrame:
+    """Text as categories of plain strings, which keeps missing values and opens in old anndata."""
+    table = table.copy(deep=False)
+    table.index = pd.Index(table.index.astype(str), dtype=object, name=table.index.name)
+    for name in table.columns:
+        if table[name].dtype.kind in "OT":
+            values = pd.Categorical(table[name])
+            if values.categories.dtype.kind in "OT":
+                values = values.rename_categories(pd.Index(values.categories, dtype=object))
+            table[name] = values
+    return table
+
+
+class MatrixWriter:
+    """Appends blocks of rows to a CSR matrix. Offsets are 64-bit, so it may pass 2^31 entries."""
+
+    def __init__(
+        self, parent: h5py.Group, name: str, n_columns: int, dtype: type = np.int32
+    ) -> None:
+        self.group = parent.create_group(name)
+        self.group.attrs.update(
+            {"encoding-type": "csr_matrix", "encoding-version": "0.1.0", "shape": (0, n_columns)}
+        )
+        for key, kind, size in (("data", dtype, 0), ("indices", np.int32, 0), ("indptr", "i8", 1)):
+            self.group.create_dataset(key, (size,), kind, maxshape=(None,), chunks=(_CHUNK,))
+
+    def append(self, block: sparse.csr_matrix) -> None:
+        """Add rows in canonical form: sorted columns, no repeats and no stored zeros."""
+        n_rows, n_columns = self.group.attrs["shape"]
+        offsets = block.indptr[1:].astype(np.int64) + self.group["data"].shape[0]
+        for key, values in (("data", block.data), ("indices", block.indices), ("indptr", offsets)):
+            dataset = self.group[key]
+            start = dataset.shape[0]
+            dataset.resize((start + len(values),))
+            dataset[start:] = values
+        self.group.attrs["shape"] = (n_rows + block.shape[0], n_columns)
+
+
+class CountFile:
+    """A CSR matrix in an .h5ad file, read without ever holding all of it."""
+
+    def __init__(self, path: Path, matrix: str = "X") -> None:
+        self.path = path
+        self.matrix = matrix
+        with h5py.File(path, "r") as file:
+            n_cells, n_genes = file[matrix].attrs["shape"]
+            self.indptr: np.ndarray = file[matrix]["indptr"][:].astype(np.int64)
+        self.shape = (int(n_cells), int(n_genes))
+
+    @cached_property
+    def obs(self) -> pd.DataFrame:
+        return load(self.path, "obs")
+
+    @cached_property
+    def var(self) -> pd.DataFrame:
+        return load(self.path, "var")
+
+    def blocks(
+        self, rows: np.ndarray | None = None
+    ) -> Iterator[tuple[np.ndarray, sparse.csr_matrix]]:
+        """Yield (row numbers, their counts) for all rows, or for the given ascending rows."""
+        rows = np.arange(self.shape[0]) if rows is None else np.asarray(rows)
+        if not len(rows):
+            return
+        sizes = self.indptr[rows + 1] - self.indptr[rows]
+        cuts = np.flatnonzero(np.diff(np.cumsum(sizes) // BLOCK_ENTRIES)) + 1
+        with h5py.File(self.path, "r", rdcc_nbytes=0) as file:
+            for part in np.split(rows, cuts):
+                yield part, self._read(file[self.matrix], part)
+
+    def take(
+        self, rows: np.ndarray | None = None, columns: np.ndarray | None = None
+    ) -> sparse.csr_matrix:
+        """The given ascending rows and columns, in memory."""
+        parts = [block if columns is None else block[:, columns] for _, block in self.blocks(rows)]
+        if not parts:
+            width = self.shape[1] if columns is None else len(columns)
+            return sparse.csr_matrix((0, width), dtype=np.int32)
+        return parts[0] if len(parts) == 1 else sparse.vstack(parts, format="csr")
+
+    def _read(self, group: h5py.Group, rows: np.ndarray) -> sparse.csr_matrix:
+        """Read each run of consecutive rows with one call."""
+        starts, stops = self.indptr[rows], self.indptr[rows + 1]
+        indptr = np.concatenate([[0], np.cumsum(stops - starts)])
+        edges = np.concatenate([[0], np.flatnonzero(starts[1:] != stops[:-1]) + 1, [len(rows)]])
+        arrays = []
+        for dataset in (group["data"], group["indices"]):
+            values = np.empty(indptr[-1], dataset.dtype)
+            for first, last in zip(edges[:-1], edges[1:], strict=True):
+                values[indptr[first] : indptr[last]] = dataset[starts[first] : stops[last - 1]]
+            arrays.append(values)
+        return sparse.csr_matrix((*arrays, indptr), shape=(len(rows), self.shape[1]))

@@ -1,0 +1,1 @@
+"""Train scvi-tools' scVI and scANVI models."""

@@ -1,0 +1,1 @@
+"""Choose highly variable genes."""
