@@ -1,0 +1,25 @@
+"""Parameters of the annotation and of the report."""
+
+from pydantic import Field
+
+from atlasmith.parameters.base import Batched, Names, Seeded, Settings
+
+
+class AnnotationSettings(Seeded, Batched):
+    cluster_resolution: float = Field(
+        0.2, gt=0, description="Leiden resolution inside each cluster, at nested levels 2 to 4."
+    )
+    cluster_neighbours: int = Field(
+        30, ge=2, le=200, description="Neighbours in the graphs that are clustered."
+    )
+    n_markers: int = Field(
+        100, ge=1, le=1000, description="Marker genes listed for each cluster and cell type."
+    )
+    covariates: Names = Field(
+        (),
+        description="Sample columns to explain variance by. By default, all of them.",
+    )
+
+
+class ReportSettings(Settings):
+    title: str = Field("Cell atlas", description="The heading of the report.")
