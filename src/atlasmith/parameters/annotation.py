@@ -2,10 +2,10 @@
 
 from pydantic import Field
 
-from atlasmith.parameters.base import Batched, Names, Seeded, Settings
+from atlasmith.parameters.base import Seeded, Settings
 
 
-class AnnotationSettings(Seeded, Batched):
+class AnnotationSettings(Seeded):
     cluster_resolution: float = Field(
         0.2, gt=0, description="Leiden resolution inside each cluster, at nested levels 2 to 4."
     )
@@ -15,11 +15,7 @@ class AnnotationSettings(Seeded, Batched):
     n_markers: int = Field(
         100, ge=1, le=1000, description="Marker genes listed for each cluster and cell type."
     )
-    covariates: Names = Field(
-        (),
-        description="Sample columns to explain variance by. By default, all of them.",
-    )
 
 
 class ReportSettings(Settings):
-    title: str = Field("Cell atlas", description="The heading of the report.")
+    report_title: str = Field("Cell atlas", description="The heading of the report.")
