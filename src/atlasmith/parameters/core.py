@@ -1,0 +1,40 @@
+"""Parameters of normalisation, variable genes and the final model."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from atlasmith.parameters.base import Batched, Seeded, Settings, Trained
+
+
+class NormaliseSettings(Seeded):
+    scran_engine: Literal["native", "r"] = Field(
+        "native", description="`r` calls R's scran through rpy2, in place of the built-in code."
+    )
+    size_factor_cuts: Literal["relative", "fixed"] = Field(
+        "relative",
+        description="Drop cells with a degenerate size factor, judged against their dataset's "
+        "medians (`relative`) or by the paper's limits (`fixed`).",
+        json_schema_extra={"hlca": "fixed"},
+    )
+
+
+class GeneVote(Settings):
+    unlisted_genes: Literal["unmeasured", "zero"] = Field(
+        "unmeasured",
+        description="Whether a study that does not list a gene abstains from the vote on it "
+        "(`unmeasured`) or counts as not expressing it (`zero`).",
+        json_schema_extra={"hlca": "zero"},
+    )
+
+
+class GeneSettings(GeneVote, Batched):
+    n_hvgs: int = Field(2000, ge=10, description="Variable genes given to the final model.")
+
+
+class IntegrateSettings(Trained, Batched):
+    final_method: str = Field(
+        "scanvi",
+        description="The method behind the atlas: any that gives an embedding, or `best` for the "
+        "benchmark's choice among those. scANVI becomes scVI where no cell has a label.",
+    )
