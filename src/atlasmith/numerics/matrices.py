@@ -1,0 +1,131 @@
+"""Row blocks, moments and products that treat dense and sparse cells-by-genes matrices alike."""
+
+import numba
+import numpy as np
+from scipy import sparse
+
+from atlasmith.numerics.threads import spans, thread_map
+
+type Matrix = np.ndarray | sparse.csr_matrix
+
+BLOCK_VALUES = 4_000_000
+
+
+def as_matrix(matrix: Matrix) -> Matrix:
+    """A float32 array or CSR matrix, sharing memory where it already is one."""
+    if sparse.issparse(matrix):
+        return sparse.csr_matrix(matrix).astype(np.float32, copy=False)
+    return np.asarray(matrix, dtype=np.float32)
+
+
+def dense(matrix: Matrix) -> np.ndarray:
+    """A float32 copy that the caller may change."""
+    if isinstance(matrix, np.ndarray):
+        return np.array(matrix, dtype=np.float32, order="C")
+    return as_matrix(matrix).toarray()
+
+
+def row_blocks(matrix: Matrix) -> list[slice]:
+    """Slices of rows that are small enough to make dense."""
+    return spans(matrix.shape[0], max(1, BLOCK_VALUES // max(1, matrix.shape[1])))
+
+
+def groups(codes: np.ndarray) -> list[np.ndarray]:
+    """The ascending rows of each distinct code, in sorted order of the codes."""
+    order = np.argsort(codes, kind="stable")
+    return np.split(order, np.unique(codes[order], return_index=True)[1][1:])
+
+
+def unit_rows(points: np.ndarray) -> np.ndarray:
+    """Each row divided by its length; rows of zeros stay."""
+    lengths = np.sqrt(np.einsum("ij,ij->i", points, points))
+    return points / np.where(lengths > 0, lengths, 1)[:, None]
+
+
+def moments(matrix: Matrix) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's mean and sample variance, which is exactly 0 for a constant column."""
+    n = matrix.shape[0]
+    # Sums are taken about the first row, so that a constant column cancels exactly.
+    origin = dense(matrix[:1])[0].astype(np.float64)
+    if isinstance(matrix, np.ndarray):
+        total, squares = _dense_sums(matrix, origin)
+    else:
+        total, squares = _sparse_sums(matrix.data, matrix.indices, origin, n)
+    return origin + total / n, np.maximum(squares - total**2 / n, 0) / max(n - 1, 1)
+
+
+def product(matrix: Matrix, right: np.ndarray) -> np.ndarray:
+    """`matrix @ right` in float32, several times faster than SciPy's for a sparse matrix."""
+    right = np.ascontiguousarray(right, dtype=np.float32)
+    if isinstance(matrix, np.ndarray):
+        return matrix @ right
+    out = np.zeros((matrix.shape[0], right.shape[1]), np.float32)
+    thread_map(
+        lambda rows: _gather(
+            matrix.data, matrix.indices, matrix.indptr[rows.start :], right, out[rows]
+        ),
+        spans(matrix.shape[0], 2048),
+    )
+    return out
+
+
+def transposed_product(matrix: Matrix, right: np.ndarray) -> np.ndarray:
+    """`matrix.T @ right` in float32."""
+    right = np.ascontiguousarray(right, dtype=np.float32)
+    if isinstance(matrix, np.ndarray):
+        return matrix.T @ right
+
+    def part(rows: slice) -> np.ndarray:
+        out = np.zeros((matrix.shape[1], right.shape[1]), np.float32)
+        _scatter(matrix.data, matrix.indices, matrix.indptr[rows.start :], right[rows], out)
+        return out
+
+    return np.sum(thread_map(part, spans(len(right), len(right) // 8 + 1024)), axis=0)
+
+
+@numba.njit(cache=True, nogil=True)
+def _dense_sums(matrix: np.ndarray, origin: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    total, squares = np.zeros(len(origin)), np.zeros(len(origin))
+    for row in matrix:
+        for gene in range(len(origin)):
+            value = row[gene] - origin[gene]
+            total[gene] += value
+            squares[gene] += value * value
+    return total, squares
+
+
+@numba.njit(cache=True, nogil=True)
+def _sparse_sums(
+    data: np.ndarray, indices: np.ndarray, origin: np.ndarray, n: int
+) -> tuple[np.ndarray, np.ndarray]:
+    total, squares = np.zeros(len(origin)), np.zeros(len(origin))
+    zeros = np.full(len(origin), n)
+    for entry in range(len(data)):
+        gene = indices[entry]
+        value = data[entry] - origin[gene]
+        total[gene] += value
+        squares[gene] += value * value
+        zeros[gene] -= 1
+    return total - zeros * origin, squares + zeros * origin**2
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _gather(
+    data: np.ndarray, indices: np.ndarray, indptr: np.ndarray, right: np.ndarray, out: np.ndarray
+) -> None:
+    for row in range(len(out)):
+        for entry in range(indptr[row], indptr[row + 1]):
+            value, column = data[entry], np.uint32(indices[entry])
+            for j in range(out.shape[1]):
+                out[row, j] += value * right[column, j]
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _scatter(
+    data: np.ndarray, indices: np.ndarray, indptr: np.ndarray, right: np.ndarray, out: np.ndarray
+) -> None:
+    for row in range(len(right)):
+        for entry in range(indptr[row], indptr[row + 1]):
+            value, column = data[entry], np.uint32(indices[entry])
+            for j in range(out.shape[1]):
+                out[column, j] += value * right[row, j]

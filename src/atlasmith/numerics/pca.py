@@ -1,0 +1,132 @@
+"""Principal components: exact where one side of the matrix is short, else by block Lanczos."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import linalg, sparse
+
+from atlasmith.numerics.matrices import (
+    Matrix,
+    as_matrix,
+    dense,
+    moments,
+    product,
+    row_blocks,
+    transposed_product,
+)
+
+EXACT_SIDE = 2_500
+"""With no more cells than this, or no more genes, the components are exact."""
+
+FITTED_CELLS = 40_000
+"""`streamed_pca` finds its axes on at most this many cells."""
+
+
+@dataclass(frozen=True)
+class PCA:
+    scores: np.ndarray
+    """Cells by components."""
+    loadings: np.ndarray
+    """Genes by components; each column's largest entry is positive."""
+    variance: np.ndarray
+    mean: np.ndarray
+
+    def project(self, matrix: Matrix) -> np.ndarray:
+        return product(as_matrix(matrix), self.loadings) - self.mean @ self.loadings
+
+
+def pca(matrix: Matrix, n_components: int = 50, seed: int = 0) -> PCA:
+    """The leading components of cells by genes: no more than genes, or cells less one."""
+    matrix = as_matrix(matrix)
+    n_cells, n_genes = matrix.shape
+    mean = moments(matrix)[0].astype(np.float32)
+    axes = principal_axes(matrix, max(1, min(n_components, n_cells - 1, n_genes)), mean, seed)
+    scores = product(matrix, axes) - mean @ axes
+    return PCA(scores, axes, moments(scores)[1], mean)
+
+
+def streamed_pca(
+    blocks: Callable[[np.ndarray | None], Iterator[sparse.csr_matrix]],
+    n_cells: int,
+    n_components: int = 50,
+    seed: int = 0,
+) -> PCA:
+    """`pca` in bounded memory. `blocks(rows)` yields those ascending rows, or all for None."""
+    if n_cells <= FITTED_CELLS:
+        return pca(sparse.vstack(list(blocks(None)), format="csr"), n_components, seed)
+    rows = np.sort(np.random.default_rng(seed).choice(n_cells, FITTED_CELLS, replace=False))
+    fit = pca(sparse.vstack(list(blocks(rows)), format="csr"), n_components, seed)
+    scores = np.concatenate([fit.project(block) for block in blocks(None)])
+    return replace(fit, scores=scores, variance=moments(scores)[1])
+
+
+def principal_axes(
+    matrix: Matrix, k: int, centre: np.ndarray, seed: int = 0, weights: np.ndarray | None = None
+) -> np.ndarray:
+    """The k leading right singular vectors of `weights * (matrix - centre)`, as columns."""
+    n_cells, n_genes = matrix.shape
+    weight = np.ones(n_cells) if weights is None else weights
+    weight = weight.astype(np.float32)[:, None]
+
+    def centred(block: Matrix, centre: np.ndarray, weight: np.ndarray) -> np.ndarray:
+        values = dense(block)
+        values -= centre
+        values *= weight
+        return values
+
+    def to_genes(scores: np.ndarray) -> np.ndarray:
+        scores = weight * scores
+        return transposed_product(matrix, scores) - np.outer(centre, scores.sum(axis=0))
+
+    if n_genes <= min(n_cells, EXACT_SIDE):
+        blocks = (centred(matrix[rows], centre, weight[rows]) for rows in row_blocks(matrix))
+        axes = _top_eigenvectors(sum(block.T @ block for block in blocks), k)
+    elif n_cells <= EXACT_SIDE:
+        blocks = (
+            centred(matrix[:, genes], centre[genes], weight) for genes in row_blocks(matrix.T)
+        )
+        cell_axes = _top_eigenvectors(sum(block @ block.T for block in blocks), k)
+        axes = np.linalg.qr(to_genes(cell_axes))[0]
+    else:
+        axes = lanczos(
+            lambda axes: to_genes(weight * (product(matrix, axes) - centre @ axes)),
+            n_genes,
+            k,
+            seed,
+        )
+    signs = np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(k)])
+    return np.ascontiguousarray(axes * signs, dtype=np.float32)
+
+
+def lanczos(
+    operator: Callable[[np.ndarray], np.ndarray],
+    size: int,
+    k: int,
+    seed: int,
+    tolerance: float = 2e-3,
+) -> np.ndarray:
+    """The k leading eigenvectors of a positive semi-definite operator (Musco and Musco 2015).
+
+    The block Krylov space grows until a step adds less than `tolerance` to the eigenvalues' sum.
+    """
+    width = min(size, 32 * (k // 32 + 1))
+    block = np.random.default_rng(seed).standard_normal((size, width), dtype=np.float32)
+    basis = images = np.empty((size, 0), np.float32)
+    captured = 0.0
+    while True:
+        block = block[:, : size - basis.shape[1]]
+        for _ in range(2):  # Once leaves rounding errors that float32 cannot afford.
+            block = linalg.qr(block - basis @ (basis.T @ block), mode="economic")[0]
+        basis = np.hstack([basis, block])
+        block = operator(block)
+        images = np.hstack([images, block])
+        values, vectors = np.linalg.eigh((basis.T @ images).astype(np.float64))
+        before, captured = captured, values[-k:].sum()
+        if captured - before <= tolerance * captured or basis.shape[1] == size:
+            return basis @ vectors[:, : -k - 1 : -1].astype(np.float32)
+
+
+def _top_eigenvectors(gram: np.ndarray, k: int) -> np.ndarray:
+    size = len(gram)
+    return linalg.eigh(gram, subset_by_index=(size - k, size - 1), overwrite_a=True)[1][:, ::-1]

@@ -1,0 +1,114 @@
+"""The Euclidean search behind every neighbour routine: matrix products feeding a heap a query."""
+
+import numba
+import numpy as np
+
+from atlasmith.numerics.matrices import groups
+from atlasmith.numerics.threads import spans, thread_map
+
+EXACT_CELLS = 30_000
+"""A reference of no more cells than this is searched in full."""
+
+LIST_CELLS = 400
+"""A larger one is cut by k-means into lists of about this many cells..."""
+
+PROBES = 40
+"""...and each query searches this many lists, those with the nearest centres."""
+
+QUERY_TILE, REFERENCE_TILE = 128, 1024
+
+
+def search(query: np.ndarray, reference: np.ndarray, k: int) -> np.ndarray:
+    """The rows of `reference` nearest to each query, in no order."""
+    # Centring keeps |r|²/2 - q·r, which ranks as the distance does, accurate in float32.
+    centre = reference.mean(axis=0, dtype=np.float64).astype(np.float32)
+    query, reference = query - centre, reference - centre
+    if len(reference) <= EXACT_CELLS or k > LIST_CELLS:
+        return _exact(query, reference, k)
+    return _probed(query, reference, k)
+
+
+class _Heaps:
+    """For each query, a max-heap of the k best candidates so far."""
+
+    def __init__(self, n: int, k: int) -> None:
+        self.keys = np.full((n, k), np.inf, np.float32)
+        self.found = np.full((n, k), -1, np.int32)
+
+    def offer(
+        self, query: np.ndarray, asking: np.ndarray, side: np.ndarray, ids: np.ndarray
+    ) -> None:
+        """Compare the `asking` rows of a padded query with `side`, whose rows are `ids`."""
+        for columns in spans(len(ids), REFERENCE_TILE):
+            tile = side[columns].T
+            for rows in spans(len(asking), QUERY_TILE):
+                keys = query[asking[rows]] @ tile
+                _push(keys, asking[rows], ids[columns], self.keys, self.found)
+
+
+def _padded(query: np.ndarray, reference: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Both with one more column, so that their product is |r|²/2 - q·r."""
+    half_squares = np.einsum("ij,ij->i", reference, reference) / 2
+    ones = np.ones(len(query), np.float32)
+    return np.column_stack([query, ones]), np.column_stack([-reference, half_squares])
+
+
+def _exact(query: np.ndarray, reference: np.ndarray, k: int) -> np.ndarray:
+    # In a scattered order the heaps settle early, even if the cells come sorted by type.
+    ids = np.random.default_rng(0).permutation(len(reference))
+    query, side = _padded(query, reference[ids])
+    heaps, asking = _Heaps(len(query), k), np.arange(len(query))
+    thread_map(lambda rows: heaps.offer(query, asking[rows], side, ids), spans(len(query), 512))
+    return heaps.found
+
+
+def _probed(query: np.ndarray, reference: np.ndarray, k: int) -> np.ndarray:
+    centres = _centres(reference, len(reference) // LIST_CELLS)
+    used, homes = np.unique(_exact(reference, centres, 1)[:, 0], return_inverse=True)
+    members = groups(homes)
+    probes = _exact(query, centres[used], min(PROBES, len(used)))
+    padded, side = _padded(query, reference)
+    sides = [side[ids] for ids in members]
+    heaps = _Heaps(len(query), k)
+
+    def visit(rows: np.ndarray) -> None:
+        wanted = probes[rows].ravel()
+        for entries in groups(wanted):
+            home = wanted[entries[0]]
+            heaps.offer(padded, rows[entries // probes.shape[1]], sides[home], members[home])
+
+    thread_map(visit, np.array_split(np.arange(len(query)), 2 * (len(query) // 200_000 + 1)))
+    short = np.flatnonzero((heaps.found < 0).any(axis=1))
+    heaps.found[short] = _exact(query[short], reference, k)
+    return heaps.found
+
+
+def _centres(points: np.ndarray, n: int) -> np.ndarray:
+    """A few rounds of k-means on a sample."""
+    sample = points[np.random.default_rng(0).choice(len(points), 64 * n, replace=False)]
+    centres = sample[:n]
+    for _ in range(6):
+        homes = _exact(sample, centres, 1)[:, 0]
+        centres = np.array([sample[rows].mean(axis=0) for rows in groups(homes)])
+    return centres
+
+
+@numba.njit(cache=True, nogil=True)
+def _push(
+    tile: np.ndarray, asking: np.ndarray, ids: np.ndarray, keys: np.ndarray, found: np.ndarray
+) -> None:
+    k = keys.shape[1]
+    for i in range(len(asking)):
+        row, heap, held = tile[i], keys[asking[i]], found[asking[i]]
+        for j in range(len(row)):
+            key = row[j]
+            if key < heap[0]:
+                parent, child = 0, 1
+                while child < k:
+                    if child + 1 < k and heap[child + 1] > heap[child]:
+                        child += 1
+                    if heap[child] <= key:
+                        break
+                    heap[parent], held[parent] = heap[child], held[child]
+                    parent, child = child, 2 * child + 1
+                heap[parent], held[parent] = key, ids[j]

@@ -1,0 +1,38 @@
+"""Run independent pieces of work on the threads that the task was given."""
+
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+
+import numba
+from threadpoolctl import ThreadpoolController
+
+_worker = threading.local()
+
+
+def thread_map[T, R](function: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    """`function` of each item, in order. It gains only where `function` releases the GIL.
+
+    BLAS is held to one thread meanwhile, and a nested call runs in its caller's thread.
+    """
+    items = list(items)
+    threads = min(numba.config.NUMBA_NUM_THREADS, len(items))
+    if threads < 2 or getattr(_worker, "busy", False):
+        return [function(item) for item in items]
+    with _blas().limit(limits=1), ThreadPoolExecutor(threads, initializer=_enlist) as pool:
+        return list(pool.map(function, items))
+
+
+def spans(n: int, size: int) -> list[slice]:
+    """0..n in consecutive slices of at most `size`."""
+    return [slice(start, min(start + size, n)) for start in range(0, n, size)]
+
+
+def _enlist() -> None:
+    _worker.busy = True
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
