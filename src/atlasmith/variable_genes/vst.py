@@ -39,6 +39,6 @@ def _trend(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     if len(ties) * SPAN < MIN_LOCAL_MEANS or ties[:3].sum() >= SPAN * len(x):
         design = np.vander(x, 3)
         return design @ np.linalg.lstsq(design, y)[0]
-    model = loess(x, y, span=SPAN, degree=2, statistics="none")
+    model = loess(x, y, span=SPAN, degree=2, trace_hat="approximate")
     model.fit()
     return np.array(model.outputs.fitted_values)
