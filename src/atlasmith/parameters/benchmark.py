@@ -1,0 +1,126 @@
+"""Parameters of the benchmark and of `atlasmith score`."""
+
+import re
+from typing import Literal
+
+from pydantic import Field, field_validator
+
+from atlasmith.methods.table import BASELINE, METHODS
+from atlasmith.parameters.base import Names, Seeded, Settings, Trained
+from atlasmith.parameters.core import GeneSettings
+from atlasmith.vocabulary import MIN_BATCH_CELLS
+
+ALL_METHODS = tuple(name for name in METHODS if name != BASELINE)
+
+
+def size_in_bytes(size: str) -> int:
+    """Read a size as Nextflow writes it, such as `8.GB` or `1.5 GB`. Units are powers of 1,024."""
+    match = re.fullmatch(r"(\d+(?:\.\d+)?)[. ]*([KMGT])(?:I?B)?", size.strip().upper())
+    if not match or not float(match[1]):
+        raise ValueError(f"{size!r} is not a size; write it as 8.GB or '500 MB'")
+    return int(float(match[1]) * 1024 ** ("KMGT".index(match[2]) + 1))
+
+
+class GridSettings(GeneSettings):
+    benchmark: Literal["quick", "full", "none"] = Field(
+        "quick",
+        description="`quick` runs every method once on the final model's number of genes, "
+        "unscaled; `full` adds 6,000 genes and scaling, which makes the paper's 33 runs.",
+    )
+    methods: Names = Field(ALL_METHODS, description="The methods to compare.")
+
+    @field_validator("methods")
+    @classmethod
+    def _known_methods(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        asked = {word for name in names for word in name.lower().split()}
+        if not asked or asked - {"all", *ALL_METHODS}:
+            raise ValueError(f"got {','.join(names)!r}; choose among {','.join(ALL_METHODS)}")
+        return tuple(name for name in ALL_METHODS if name in asked or "all" in asked)
+
+
+class Pseudotimed(Settings):
+    pseudotime_key: str | None = Field(
+        None, description="A cell column with a known pseudotime, for the trajectory metric."
+    )
+
+
+class SubsetSettings(GridSettings, Pseudotimed, Seeded):
+    benchmark_cells: int = Field(
+        100_000,
+        ge=0,
+        description="The most cells in the benchmark, sampled by batch and label; 0 takes all.",
+        json_schema_extra={"hlca": 0},
+    )
+    benchmark_min_counts: int = Field(
+        500, ge=0, description="Cells with fewer counts are left out of the benchmark."
+    )
+    benchmark_min_cells: int = Field(
+        5, ge=1, description="Genes seen in fewer cells are left out of the benchmark."
+    )
+    benchmark_min_batch: int = Field(
+        MIN_BATCH_CELLS,
+        ge=2,
+        description="Batches with fewer cells are left out of the benchmark, for every method.",
+        json_schema_extra={"hlca": 2},
+    )
+    benchmark_unlabelled: Literal["keep", "drop"] = Field(
+        "keep",
+        description="Whether cells with no label are integrated in the benchmark. They never "
+        "count as a cell type.",
+        json_schema_extra={"hlca": "drop"},
+    )
+    withheld_share: float = Field(
+        0.25,
+        ge=0.05,
+        le=0.75,
+        description="The share of labels hidden from supervised methods; `score` is measured on "
+        "those cells.",
+    )
+
+
+class RunSettings(Trained):
+    max_memory: str | None = Field(
+        None,
+        description="The most memory for one task, such as 64.GB. A benchmark run that passes it "
+        "is stopped and reported, and the rest go on.",
+    )
+
+    @field_validator("max_memory")
+    @classmethod
+    def _is_a_size(cls, size: str | None) -> str | None:
+        if size is not None:
+            size_in_bytes(size)
+        return size
+
+
+class Clustered(Seeded):
+    clustering: Literal["leiden", "louvain"] = Field(
+        "leiden",
+        description="The graph clustering behind the benchmark's metrics.",
+        json_schema_extra={"hlca": "louvain"},
+    )
+
+
+class RankSettings(GridSettings, Clustered):
+    recommend_by: Literal["score", "hlca_score"] = Field(
+        "score",
+        description="The score that picks the recommended method and `--final_method best`.",
+        json_schema_extra={"hlca": "hlca_score"},
+    )
+
+
+class BenchmarkSettings(SubsetSettings, RunSettings, RankSettings):
+    """Every parameter of the benchmark's steps."""
+
+
+class ScoreSettings(Pseudotimed, Clustered):
+    embedding: Names = Field(
+        min_length=1, description="The embeddings (in obsm) or graphs (in obsp) to grade."
+    )
+    batch_key: str = Field(description="The column that holds each cell's batch.")
+    label_key: str | None = Field(None, description="The column that holds each cell's type.")
+    held_out_key: str | None = Field(
+        None,
+        description="A true/false column that marks cells whose labels no embedding was trained "
+        "on; `score` is then measured on those.",
+    )
