@@ -1,0 +1,65 @@
+"""Make scvi-tools models, and hand their data to our training loop."""
+
+import logging
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scvi
+import torch
+from anndata import AnnData
+from scipy import sparse
+
+from atlasmith.training.minibatch import TrainingCells
+from atlasmith.vocabulary import UNLABELLED
+
+logging.getLogger("scvi").setLevel(logging.WARNING)
+
+BENCHMARK_MODEL = {"n_layers": 2, "n_latent": 30, "gene_likelihood": "nb"}
+ATLAS_MODEL = BENCHMARK_MODEL | {
+    "encode_covariates": True,
+    "deeply_inject_covariates": False,
+    "use_layer_norm": "both",
+    "use_batch_norm": "none",
+}
+"""The HLCA's final settings, which let later studies be mapped onto the model."""
+
+
+def model_data(counts: sparse.csr_matrix, obs: pd.DataFrame, genes: Any = None) -> AnnData:
+    """Counts where the atlas keeps them, so that the saved model accepts the atlas itself."""
+    counts = counts.astype(np.float32)
+    var = pd.DataFrame(
+        index=pd.Index(range(counts.shape[1]) if genes is None else genes, dtype=str)
+    )
+    obs = obs.set_axis(obs.index.astype(str))
+    return AnnData(sparse.csr_matrix(counts.shape), obs, var, layers={"counts": counts})
+
+
+def new_scvi(data: AnnData, batch_key: str, settings: dict, seed: int, device: str) -> Any:
+    torch.manual_seed(seed)
+    scvi.model.SCVI.setup_anndata(data, layer="counts", batch_key=batch_key)
+    return _ready(scvi.model.SCVI(data, **settings), device)
+
+
+def new_scanvi(trained: Any, seed: int, device: str) -> Any:
+    """scANVI on the column `label`, starting from a trained scVI model."""
+    torch.manual_seed(seed)
+    return _ready(scvi.model.SCANVI.from_scvi_model(trained, UNLABELLED, "label"), device)
+
+
+def _ready(model: Any, device: str) -> Any:
+    model.to_device(device)
+    model.is_trained = True
+    return model
+
+
+def training_cells(model: Any) -> TrainingCells:
+    """The model's own data, coded as it codes them."""
+    registered = model.adata_manager.get_from_registry
+    labels = registered("labels").ravel().astype(np.int64)
+    labels[labels >= model.module.n_labels] = -1
+    return TrainingCells(registered("X"), registered("batch").ravel(), labels, model.device)
+
+
+def label_names(model: Any) -> np.ndarray:
+    return np.asarray(model.adata_manager.get_state_registry("labels").categorical_mapping)

@@ -1,0 +1,117 @@
+"""Train a scvi-tools model in place: without labels, with them, or on a query study."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+
+from atlasmith.training import losses
+from atlasmith.training.input_layer import store_by_gene
+from atlasmith.training.loop import Monitor, fit
+from atlasmith.training.minibatch import TrainingCells
+
+MINIBATCH = 128
+_EVALUATION_BATCH = 512
+
+
+def train_unlabelled(
+    module: Any, cells: TrainingCells, max_epochs: int, seed: int, stop_early: bool
+) -> pd.DataFrame:
+    """scVI. To stop early it holds a tenth of the cells out and watches their ELBO."""
+    random = _start(module, seed)
+    n_held_out = len(cells) // 10 if stop_early else 0
+    held_out, rows = np.split(random.permutation(len(cells)), [n_held_out])
+
+    def epoch(kl_weight: float) -> Iterator[torch.Tensor]:
+        for part in cells.split(random.permutation(rows), MINIBATCH):
+            yield losses.scvi_loss(module, part, kl_weight)
+
+    monitor = Monitor("held-out ELBO", lambda: negative_elbo(module, cells, held_out))
+    return fit(module, "scVI", epoch, max_epochs, monitor if n_held_out else None)
+
+
+def train_labelled(
+    module: Any, cells: TrainingCells, max_epochs: int, seed: int, stop_early: bool
+) -> pd.DataFrame:
+    """scANVI on all cells. To stop early it watches its accuracy on all labelled cells."""
+    random = _start(module, seed)
+    labelled = np.flatnonzero(cells.labels >= 0)
+
+    def labelled_losses() -> Iterator[torch.Tensor]:
+        # Batch normalisation needs two rows, so a lone labelled cell is given twice.
+        rows = np.resize(labelled, max(2, len(labelled)))
+        while True:
+            for part in cells.split(random.permutation(rows), MINIBATCH):
+                labels = torch.from_numpy(cells.labels[part.rows]).to(cells.device)
+                yield losses.classification_loss(module, part, labels)
+
+    def epoch(kl_weight: float) -> Iterator[torch.Tensor]:
+        parts = cells.split(random.permutation(len(cells)), MINIBATCH)
+        supervised = labelled_losses()
+        for part in parts:
+            yield losses.scanvi_loss(module, part, kl_weight, _unlikely(module)) + next(supervised)
+
+    def accuracy() -> float:
+        predicted = classify(module, embed(module, cells, labelled))
+        return float(np.mean(predicted == cells.labels[labelled]))
+
+    monitor = Monitor("accuracy", accuracy, threshold=0.001, maximise=True)
+    return fit(module, "scANVI", epoch, max_epochs, monitor if stop_early else None)
+
+
+def train_query(module: Any, cells: TrainingCells, max_epochs: int, seed: int) -> pd.DataFrame:
+    """scArches: fit the weights that query loading left free, watching the training ELBO."""
+    random = _start(module, seed)
+    everything = np.arange(len(cells))
+
+    def epoch(kl_weight: float) -> Iterator[torch.Tensor]:
+        for part in cells.split(random.permutation(everything), MINIBATCH):
+            if hasattr(module, "classifier"):
+                yield losses.scanvi_loss(module, part, kl_weight, _unlikely(module))
+            else:
+                yield losses.scvi_loss(module, part, kl_weight)
+
+    monitor = Monitor("ELBO", lambda: negative_elbo(module, cells, everything), threshold=0.001)
+    return fit(module, "scArches", epoch, max_epochs, monitor, weight_decay=0)
+
+
+@torch.no_grad()
+def negative_elbo(module: Any, cells: TrainingCells, rows: np.ndarray) -> float:
+    """Drawn with the same noise each time, so that a change comes from the model alone."""
+    total = 0.0
+    with torch.random.fork_rng([cells.device] if cells.device.type == "cuda" else []):
+        torch.manual_seed(0)
+        for part in cells.split(rows, _EVALUATION_BATCH):
+            if hasattr(module, "classifier"):
+                loss = losses.scanvi_loss(module, part, 1.0, _unlikely(module))
+            else:
+                loss = losses.scvi_loss(module, part, 1.0)
+            total += loss.item() * len(part.rows)
+    return total / len(rows)
+
+
+@torch.no_grad()
+def embed(module: Any, cells: TrainingCells, rows: np.ndarray | None = None) -> np.ndarray:
+    """The posterior mean of each cell."""
+    parts = cells.split(np.arange(len(cells)) if rows is None else rows, _EVALUATION_BATCH)
+    return torch.cat([losses.posterior_mean(module, part) for part in parts]).cpu().numpy()
+
+
+@torch.no_grad()
+def classify(module: Any, embedding: np.ndarray) -> np.ndarray:
+    """The likeliest label code of each cell."""
+    parts = torch.from_numpy(embedding).to(module.device).split(_EVALUATION_BATCH)
+    return torch.cat([module.classifier(part).argmax(dim=1) for part in parts]).cpu().numpy()
+
+
+def _start(module: Any, seed: int) -> np.random.Generator:
+    torch.manual_seed(seed)
+    store_by_gene(losses.first_layer(module))
+    return np.random.default_rng(seed)
+
+
+def _unlikely(module: Any) -> float:
+    """Batch normalisation couples the rows of the sum over labels, so none may be left out."""
+    return 0.0 if module.encoder_z2_z1.encoder.use_batch_norm else losses.UNLIKELY
