@@ -12,10 +12,20 @@ BLOCK_VALUES = 4_000_000
 
 
 def as_matrix(matrix: Matrix) -> Matrix:
-    """A float32 array or CSR matrix, sharing memory where it already is one."""
-    if sparse.issparse(matrix):
-        return sparse.csr_matrix(matrix).astype(np.float32, copy=False)
-    return np.asarray(matrix, dtype=np.float32)
+    """A float32 array or canonical CSR matrix, sharing memory where it already is one."""
+    if not sparse.issparse(matrix):
+        return np.asarray(matrix, dtype=np.float32)
+    matrix = sparse.csr_matrix(matrix)
+    if not matrix.has_canonical_format:
+        matrix = matrix.copy()
+        matrix.sum_duplicates()
+    return matrix.astype(np.float32, copy=False)
+
+
+def all_finite(matrix: Matrix) -> bool:
+    stored = matrix.data if sparse.issparse(matrix) else matrix
+    # NaN and infinities reach the extremes, and finding those needs no copy.
+    return bool(np.isfinite([np.min(stored, initial=0), np.max(stored, initial=0)]).all())
 
 
 def dense(matrix: Matrix) -> np.ndarray:
@@ -36,10 +46,34 @@ def groups(codes: np.ndarray) -> list[np.ndarray]:
     return np.split(order, np.unique(codes[order], return_index=True)[1][1:])
 
 
-def unit_rows(points: np.ndarray) -> np.ndarray:
+def row_lengths(matrix: Matrix) -> np.ndarray:
+    """Each row's Euclidean length, but 1 for a row of zeros, so that it is safe to divide by."""
+    if isinstance(matrix, np.ndarray):
+        squares = np.einsum("ij,ij->i", matrix, matrix)
+    else:
+        squares = matrix.power(2) @ np.ones(matrix.shape[1], np.float32)
+    return np.sqrt(np.where(squares > 0, squares, 1))
+
+
+def unit_rows(matrix: Matrix) -> Matrix:
     """Each row divided by its length; rows of zeros stay."""
-    lengths = np.sqrt(np.einsum("ij,ij->i", points, points))
-    return points / np.where(lengths > 0, lengths, 1)[:, None]
+    if isinstance(matrix, np.ndarray):
+        return matrix / row_lengths(matrix)[:, None]
+    return with_data(matrix, matrix.data / np.repeat(row_lengths(matrix), np.diff(matrix.indptr)))
+
+
+def with_data(matrix: sparse.csr_matrix, data: np.ndarray) -> sparse.csr_matrix:
+    """Other values in the same places."""
+    return sparse.csr_matrix((data, matrix.indices.copy(), matrix.indptr.copy()), matrix.shape)
+
+
+def above_floor(matrix: Matrix) -> tuple[sparse.csr_matrix, np.ndarray]:
+    """A sparse matrix and a row that add up to `matrix`: a batch's z-scores are sparse again."""
+    if isinstance(matrix, np.ndarray):
+        floor = matrix.min(axis=0)
+        blocks = [sparse.csr_matrix(matrix[rows] - floor) for rows in row_blocks(matrix)]
+        return sparse.vstack(blocks, format="csr"), floor
+    return matrix, np.zeros(matrix.shape[1], np.float32)
 
 
 def moments(matrix: Matrix) -> tuple[np.ndarray, np.ndarray]:
@@ -114,10 +148,19 @@ def _gather(
     data: np.ndarray, indices: np.ndarray, indptr: np.ndarray, right: np.ndarray, out: np.ndarray
 ) -> None:
     for row in range(len(out)):
-        for entry in range(indptr[row], indptr[row + 1]):
-            value, column = data[entry], np.uint32(indices[entry])
-            for j in range(out.shape[1]):
-                out[row, j] += value * right[column, j]
+        entry, stop, total = indptr[row], indptr[row + 1], out[row]
+        # Four entries a pass: the time goes in loading and storing the total.
+        while entry + 4 <= stop:
+            a, b, c, d = data[entry], data[entry + 1], data[entry + 2], data[entry + 3]
+            p, q = right[indices[entry]], right[indices[entry + 1]]
+            r, s = right[indices[entry + 2]], right[indices[entry + 3]]
+            for j in range(len(total)):
+                total[j] += a * p[j] + b * q[j] + c * r[j] + d * s[j]
+            entry += 4
+        for last in range(entry, stop):
+            a, p = data[last], right[indices[last]]
+            for j in range(len(total)):
+                total[j] += a * p[j]
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)

@@ -4,6 +4,7 @@ import numba
 import numpy as np
 from scipy import sparse
 
+from atlasmith.numerics.matrices import all_finite
 from atlasmith.numerics.search import search
 from atlasmith.numerics.threads import spans, thread_map
 
@@ -15,7 +16,7 @@ def nearest(query: np.ndarray, reference: np.ndarray, k: int) -> tuple[np.ndarra
     """
     query = np.ascontiguousarray(query, dtype=np.float32)
     reference = np.ascontiguousarray(reference, dtype=np.float32)
-    if not (np.isfinite(query).all() and np.isfinite(reference).all()):
+    if not (all_finite(query) and all_finite(reference)):
         raise ValueError("Neighbours need finite coordinates.")
     found = search(query, reference, min(k, len(reference)))
     distances = np.empty(found.shape, np.float32)
@@ -44,7 +45,10 @@ def self_neighbours(points: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]
 
 
 def mutual_pairs(forward: np.ndarray, backward: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The pairs (i, j) with j in `forward[i]` and i in `backward[j]`, in the order of `forward`."""
+    """The pairs (i, j) with j in `forward[i]` and i in `backward[j]`, in the order of `forward`.
+
+    Lists may be padded with -1.
+    """
     left, rank = np.nonzero(_returned(forward, backward))
     return left, forward[left, rank].astype(np.int64)
 
@@ -91,8 +95,9 @@ def _returned(forward: np.ndarray, backward: np.ndarray) -> np.ndarray:
     mutual = np.zeros(forward.shape, np.bool_)
     for i in range(len(forward)):
         for rank in range(forward.shape[1]):
-            for other in backward[forward[i, rank]]:
-                mutual[i, rank] |= other == i
+            if forward[i, rank] >= 0:
+                for other in backward[forward[i, rank]]:
+                    mutual[i, rank] |= other == i
     return mutual
 
 

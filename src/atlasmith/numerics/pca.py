@@ -6,13 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import linalg, sparse
 
+from atlasmith.numerics.gram import cell_gram, gene_gram
 from atlasmith.numerics.matrices import (
     Matrix,
     as_matrix,
-    dense,
     moments,
     product,
-    row_blocks,
     transposed_product,
 )
 
@@ -39,11 +38,7 @@ class PCA:
 def pca(matrix: Matrix, n_components: int = 50, seed: int = 0) -> PCA:
     """The leading components of cells by genes: no more than genes, or cells less one."""
     matrix = as_matrix(matrix)
-    n_cells, n_genes = matrix.shape
-    mean = moments(matrix)[0].astype(np.float32)
-    axes = principal_axes(matrix, max(1, min(n_components, n_cells - 1, n_genes)), mean, seed)
-    scores = product(matrix, axes) - mean @ axes
-    return PCA(scores, axes, moments(scores)[1], mean)
+    return decompose(matrix, n_components, moments(matrix)[0], seed)
 
 
 def streamed_pca(
@@ -61,40 +56,37 @@ def streamed_pca(
     return replace(fit, scores=scores, variance=moments(scores)[1])
 
 
-def principal_axes(
+def decompose(
     matrix: Matrix, k: int, centre: np.ndarray, seed: int = 0, weights: np.ndarray | None = None
+) -> PCA:
+    """`pca` about any centre. `weights` scale the rows in finding the axes, not in the scores."""
+    matrix, centre = as_matrix(matrix), centre.astype(np.float32)
+    k = max(1, min(k, matrix.shape[0] - 1, matrix.shape[1]))
+    axes = _axes(matrix, k, centre, seed, weights)
+    scores = product(matrix, axes) - centre @ axes
+    return PCA(scores, axes, moments(scores)[1], centre)
+
+
+def _axes(
+    matrix: Matrix, k: int, centre: np.ndarray, seed: int, weights: np.ndarray | None
 ) -> np.ndarray:
     """The k leading right singular vectors of `weights * (matrix - centre)`, as columns."""
     n_cells, n_genes = matrix.shape
-    weight = np.ones(n_cells) if weights is None else weights
-    weight = weight.astype(np.float32)[:, None]
-
-    def centred(block: Matrix, centre: np.ndarray, weight: np.ndarray) -> np.ndarray:
-        values = dense(block)
-        values -= centre
-        values *= weight
-        return values
+    weight = (np.ones(n_cells) if weights is None else weights).astype(np.float32)
 
     def to_genes(scores: np.ndarray) -> np.ndarray:
-        scores = weight * scores
+        scores = weight[:, None] * scores
         return transposed_product(matrix, scores) - np.outer(centre, scores.sum(axis=0))
 
+    def covariance_times(axes: np.ndarray) -> np.ndarray:
+        return to_genes(weight[:, None] * (product(matrix, axes) - centre @ axes))
+
     if n_genes <= min(n_cells, EXACT_SIDE):
-        blocks = (centred(matrix[rows], centre, weight[rows]) for rows in row_blocks(matrix))
-        axes = _top_eigenvectors(sum(block.T @ block for block in blocks), k)
+        axes = _top_eigenvectors(gene_gram(matrix, centre, weight), k)
     elif n_cells <= EXACT_SIDE:
-        blocks = (
-            centred(matrix[:, genes], centre[genes], weight) for genes in row_blocks(matrix.T)
-        )
-        cell_axes = _top_eigenvectors(sum(block @ block.T for block in blocks), k)
-        axes = np.linalg.qr(to_genes(cell_axes))[0]
+        axes = np.linalg.qr(to_genes(_top_eigenvectors(cell_gram(matrix, centre, weight), k)))[0]
     else:
-        axes = lanczos(
-            lambda axes: to_genes(weight * (product(matrix, axes) - centre @ axes)),
-            n_genes,
-            k,
-            seed,
-        )
+        axes = lanczos(covariance_times, n_genes, k, seed)
     signs = np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(k)])
     return np.ascontiguousarray(axes * signs, dtype=np.float32)
 
@@ -129,4 +121,5 @@ def lanczos(
 
 def _top_eigenvectors(gram: np.ndarray, k: int) -> np.ndarray:
     size = len(gram)
-    return linalg.eigh(gram, subset_by_index=(size - k, size - 1), overwrite_a=True)[1][:, ::-1]
+    vectors = linalg.eigh(gram.astype(np.float32), subset_by_index=(size - k, size - 1))[1]
+    return vectors[:, ::-1]

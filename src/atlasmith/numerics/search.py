@@ -28,12 +28,16 @@ def search(query: np.ndarray, reference: np.ndarray, k: int) -> np.ndarray:
     return _probed(query, reference, k)
 
 
-class _Heaps:
+class Heaps:
     """For each query, a max-heap of the k best candidates so far."""
 
     def __init__(self, n: int, k: int) -> None:
         self.keys = np.full((n, k), np.inf, np.float32)
         self.found = np.full((n, k), -1, np.int32)
+
+    def push(self, keys: np.ndarray, asking: np.ndarray, ids: np.ndarray) -> None:
+        """Consider `keys[i, j]`, smaller being better, for query `asking[i]` and row `ids[j]`."""
+        _push(keys, asking, ids, self.keys, self.found)
 
     def offer(
         self, query: np.ndarray, asking: np.ndarray, side: np.ndarray, ids: np.ndarray
@@ -42,8 +46,7 @@ class _Heaps:
         for columns in spans(len(ids), REFERENCE_TILE):
             tile = side[columns].T
             for rows in spans(len(asking), QUERY_TILE):
-                keys = query[asking[rows]] @ tile
-                _push(keys, asking[rows], ids[columns], self.keys, self.found)
+                self.push(query[asking[rows]] @ tile, asking[rows], ids[columns])
 
 
 def _padded(query: np.ndarray, reference: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -57,7 +60,7 @@ def _exact(query: np.ndarray, reference: np.ndarray, k: int) -> np.ndarray:
     # In a scattered order the heaps settle early, even if the cells come sorted by type.
     ids = np.random.default_rng(0).permutation(len(reference))
     query, side = _padded(query, reference[ids])
-    heaps, asking = _Heaps(len(query), k), np.arange(len(query))
+    heaps, asking = Heaps(len(query), k), np.arange(len(query))
     thread_map(lambda rows: heaps.offer(query, asking[rows], side, ids), spans(len(query), 512))
     return heaps.found
 
@@ -69,7 +72,7 @@ def _probed(query: np.ndarray, reference: np.ndarray, k: int) -> np.ndarray:
     probes = _exact(query, centres[used], min(PROBES, len(used)))
     padded, side = _padded(query, reference)
     sides = [side[ids] for ids in members]
-    heaps = _Heaps(len(query), k)
+    heaps = Heaps(len(query), k)
 
     def visit(rows: np.ndarray) -> None:
         wanted = probes[rows].ravel()

@@ -1,0 +1,108 @@
+"""Scanorama (Hie et al. 2019): stitch batches into panoramas along their mutual neighbours."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+from scipy import sparse
+
+from atlasmith.methods.contract import Integration, MethodInput
+from atlasmith.numerics.matrices import dense, groups, product, unit_rows
+from atlasmith.numerics.neighbours import mutual_pairs, nearest
+from atlasmith.numerics.pca import pca
+from atlasmith.numerics.threads import spans, thread_map
+
+COMPONENTS = 100
+NEIGHBOURS = 20
+SIGMA = 15
+"""A match at distance d has the weight exp(-SIGMA d² / 2)."""
+MIN_OVERLAP = 0.1
+"""Two batches align if more than this share of either's cells are matched."""
+MAX_ALIGNMENTS = 3
+"""An alignment is passed over once both its batches have had this many."""
+
+
+def scanorama(data: MethodInput) -> Integration:
+    values, batches = unit_rows(data.values), groups(data.batches)
+    embedding = pca(values, COMPONENTS, data.seed).scores
+    features = values if isinstance(values, np.ndarray) else dense(values)
+    for moving, pairs in _moves(batches, _matches(unit_rows(embedding), batches)):
+        _shift(embedding, moving, pairs)
+        _shift(features, moving, pairs)
+    return Integration(embedding=embedding, features=features)
+
+
+def _matches(points: np.ndarray, batches: list[np.ndarray]) -> dict[tuple[int, int], np.ndarray]:
+    """Matched cells, as rows of the whole, for each ordered pair of batches that has any.
+
+    A cell seeks neighbours among all earlier batches together, and again among all later ones.
+    """
+    order, sizes = np.concatenate(batches), [len(rows) for rows in batches]
+    points, ends = points[order], np.cumsum(sizes)
+    later, earlier = np.full((2, len(points), NEIGHBOURS), -1, np.int32)
+    for start, end in zip(ends - sizes, ends, strict=True):
+        if start > 0:
+            found, _ = nearest(points[start:end], points[:start], NEIGHBOURS)
+            earlier[start:end, : found.shape[1]] = found
+        if end < len(points):
+            found, _ = nearest(points[start:end], points[end:], NEIGHBOURS)
+            later[start:end, : found.shape[1]] = end + found
+    pairs = np.column_stack(mutual_pairs(later, earlier))
+    owners = np.searchsorted(ends, pairs, side="right")
+    matches = {}
+    for rows in groups(owners @ [len(batches), 1]) if len(pairs) else []:
+        i, j = owners[rows[0]].tolist()
+        matches[i, j] = order[pairs[rows]]
+        matches[j, i] = matches[i, j][:, ::-1]
+    return matches
+
+
+def _moves(
+    batches: list[np.ndarray], matches: dict[tuple[int, int], np.ndarray]
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """The cells to move at each step, and the (moving, fixed) pairs that guide them."""
+    matched = {
+        (i, j): len(np.unique(pairs[:, 0])) / len(batches[i]) for (i, j), pairs in matches.items()
+    }
+    overlaps = [(max(matched[i, j], matched[j, i]), i, j) for i, j in matches if i < j]
+    panorama = {i: [i] for i in range(len(batches))}
+    turns: Counter[int] = Counter()
+    for overlap, i, j in sorted(overlaps, reverse=True):
+        turns.update((i, j))
+        if overlap <= MIN_OVERLAP or min(turns[i], turns[j]) > MAX_ALIGNMENTS:
+            continue
+        # Batch i moves. A lone batch joins a panorama; of two lone batches the smaller moves.
+        if len(panorama[j]) == 1 and (len(panorama[i]) > 1 or len(batches[j]) <= len(batches[i])):
+            i, j = j, i
+        guides = panorama[j] if len(panorama[i]) == 1 else [j]
+        yield (
+            np.concatenate([batches[member] for member in panorama[i]]),
+            np.concatenate([matches[i, guide] for guide in guides if (i, guide) in matches]),
+        )
+        joined = sorted({*panorama[i], *panorama[j]})
+        panorama.update(dict.fromkeys(joined, joined))
+
+
+def _shift(values: np.ndarray, moving: np.ndarray, pairs: np.ndarray) -> None:
+    """Add to each moving cell the Gaussian-weighted mean of the pairs' vectors.
+
+    A cell's pairs all have the same weight, so they are averaged first and counted in its weight.
+    """
+    cells, owner, counts = np.unique(pairs[:, 0], return_inverse=True, return_counts=True)
+    shares = (1 / counts[owner]).astype(np.float32)
+    partners = sparse.csr_matrix((shares, (owner, pairs[:, 1])), (len(cells), len(values)))
+    sources = values[cells]
+    vectors = product(partners, values) - sources
+    prior = np.log(counts, dtype=np.float32) - SIGMA / 2 * np.einsum("ij,ij->i", sources, sources)
+    sources *= SIGMA
+
+    def move(span: slice) -> None:
+        block = values[moving[span]]
+        weights = block @ sources.T
+        weights += prior
+        weights -= weights.max(axis=1, keepdims=True)
+        np.exp(weights, out=weights)
+        weights /= weights.sum(axis=1, keepdims=True)
+        values[moving[span]] = block + weights @ vectors
+
+    thread_map(move, spans(len(moving), 512))
