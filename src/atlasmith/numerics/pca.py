@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import linalg, sparse
 
-from atlasmith.numerics.gram import cell_gram, gene_gram
 from atlasmith.numerics.matrices import (
     Matrix,
     as_matrix,
+    dense,
     moments,
     product,
+    row_blocks,
     transposed_product,
 )
 
@@ -20,6 +21,8 @@ EXACT_SIDE = 2_500
 
 FITTED_CELLS = 40_000
 """`streamed_pca` finds its axes on at most this many cells."""
+
+ALL = slice(None)
 
 
 @dataclass(frozen=True)
@@ -81,10 +84,17 @@ def _axes(
     def covariance_times(axes: np.ndarray) -> np.ndarray:
         return to_genes(weight[:, None] * (product(matrix, axes) - centre @ axes))
 
+    def centred(rows: slice, genes: slice) -> np.ndarray:
+        block = dense(matrix[rows, genes])
+        block -= centre[genes]
+        block *= weight[rows, None]
+        return block
+
     if n_genes <= min(n_cells, EXACT_SIDE):
-        axes = _top_eigenvectors(gene_gram(matrix, centre, weight), k)
+        axes = _singular_vectors((centred(rows, ALL).T for rows in row_blocks(matrix)), n_genes, k)
     elif n_cells <= EXACT_SIDE:
-        axes = np.linalg.qr(to_genes(_top_eigenvectors(cell_gram(matrix, centre, weight), k)))[0]
+        blocks = (centred(ALL, genes) for genes in row_blocks(matrix.T))
+        axes = np.linalg.qr(to_genes(_singular_vectors(blocks, n_cells, k)))[0]
     else:
         axes = lanczos(covariance_times, n_genes, k, seed)
     signs = np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(k)])
@@ -119,7 +129,9 @@ def lanczos(
             return basis @ vectors[:, : -k - 1 : -1].astype(np.float32)
 
 
-def _top_eigenvectors(gram: np.ndarray, k: int) -> np.ndarray:
-    size = len(gram)
-    vectors = linalg.eigh(gram.astype(np.float32), subset_by_index=(size - k, size - 1))[1]
-    return vectors[:, ::-1]
+def _singular_vectors(blocks: Iterator[np.ndarray], size: int, k: int) -> np.ndarray:
+    """The k leading left singular vectors of the blocks side by side, from their Gram matrix."""
+    gram = np.zeros((size, size), np.float32)
+    for block in blocks:
+        gram += block @ block.T
+    return linalg.eigh(gram, subset_by_index=(size - k, size - 1), overwrite_a=True)[1][:, ::-1]
