@@ -1,0 +1,1 @@
+"""The sections of the page, one a file. Each yields its blocks, or nothing without data."""
