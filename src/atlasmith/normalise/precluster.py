@@ -13,7 +13,7 @@ from atlasmith.numerics.pca import streamed_pca
 from atlasmith.store import CountFile
 
 
-def precluster(counts: CountFile, seed: int) -> np.ndarray:
+def precluster(counts: CountFile, seed: int, louvain: bool = False) -> np.ndarray:
     """Leiden at 0.5 on 50 PCs of all genes, at 10,000 counts a cell and on a log scale."""
     n_cells = counts.shape[0]
     if n_cells < 2 * POOL_SIZES[0]:
@@ -24,7 +24,7 @@ def precluster(counts: CountFile, seed: int) -> np.ndarray:
             yield log_values(block, np.asarray(block.sum(axis=1)).ravel() / 1e4)
 
     scores = streamed_pca(blocks, n_cells, 50, seed).scores
-    return absorb_small(leiden(neighbour_graph(scores, 15), 0.5, seed), scores)
+    return absorb_small(leiden(neighbour_graph(scores, 15), 0.5, seed, louvain), scores)
 
 
 def absorb_small(clusters: np.ndarray, points: np.ndarray) -> np.ndarray:

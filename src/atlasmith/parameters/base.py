@@ -1,6 +1,6 @@
 """What every group of parameters has in common."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
@@ -48,4 +48,12 @@ class Batched(Settings):
 class Trained(Seeded):
     max_epochs: int | None = Field(
         None, ge=1, description="Cap on every training phase. By default the paper's limits hold."
+    )
+
+
+class Clustered(Seeded):
+    clustering: Literal["leiden", "louvain"] = Field(
+        "leiden",
+        description="The graph clustering behind SCRAN, recipes and the benchmark's metrics.",
+        json_schema_extra={"hlca": "louvain"},
     )

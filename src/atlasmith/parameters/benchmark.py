@@ -1,13 +1,13 @@
 """Parameters of the benchmark and of `atlasmith score`."""
 
 import re
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field, field_validator
+from pydantic import AfterValidator, Field
 
 from atlasmith.methods.table import BASELINE, METHODS
-from atlasmith.parameters.base import Names, Seeded, Settings, Trained
-from atlasmith.parameters.core import GeneSettings
+from atlasmith.parameters.base import Clustered, Names, Seeded, Settings, Trained
+from atlasmith.parameters.core import VariableGeneSettings
 from atlasmith.vocabulary import MIN_BATCH_CELLS
 
 ALL_METHODS = tuple(name for name in METHODS if name != BASELINE)
@@ -21,21 +21,31 @@ def size_in_bytes(size: str) -> int:
     return int(float(match[1]) * 1024 ** ("KMGT".index(match[2]) + 1))
 
 
-class GridSettings(GeneSettings):
+def _size(size: str | None) -> str | None:
+    if size is not None:
+        size_in_bytes(size)
+    return size
+
+
+def _known_methods(names: tuple[str, ...]) -> tuple[str, ...]:
+    asked = {word for name in names for word in name.lower().split()}
+    if not asked or asked - {"all", *ALL_METHODS}:
+        raise ValueError(f"choose among {','.join(ALL_METHODS)}")
+    return tuple(name for name in ALL_METHODS if name in asked or "all" in asked)
+
+
+class ViewSettings(VariableGeneSettings):
     benchmark: Literal["quick", "full", "none"] = Field(
         "quick",
         description="`quick` runs every method once on the final model's number of genes, "
         "unscaled; `full` adds 6,000 genes and scaling, which makes the paper's 33 runs.",
     )
-    methods: Names = Field(ALL_METHODS, description="The methods to compare.")
 
-    @field_validator("methods")
-    @classmethod
-    def _known_methods(cls, names: tuple[str, ...]) -> tuple[str, ...]:
-        asked = {word for name in names for word in name.lower().split()}
-        if not asked or asked - {"all", *ALL_METHODS}:
-            raise ValueError(f"got {','.join(names)!r}; choose among {','.join(ALL_METHODS)}")
-        return tuple(name for name in ALL_METHODS if name in asked or "all" in asked)
+
+class GridSettings(ViewSettings):
+    methods: Annotated[Names, AfterValidator(_known_methods)] = Field(
+        ALL_METHODS, description="The methods to compare."
+    )
 
 
 class Pseudotimed(Settings):
@@ -44,7 +54,7 @@ class Pseudotimed(Settings):
     )
 
 
-class SubsetSettings(GridSettings, Pseudotimed, Seeded):
+class SubsetSettings(ViewSettings, Pseudotimed, Seeded):
     benchmark_cells: int = Field(
         100_000,
         ge=0,
@@ -79,25 +89,10 @@ class SubsetSettings(GridSettings, Pseudotimed, Seeded):
 
 
 class RunSettings(Trained):
-    max_memory: str | None = Field(
+    max_memory: Annotated[str | None, AfterValidator(_size)] = Field(
         None,
         description="The most memory for one task, such as 64.GB. A benchmark run that passes it "
         "is stopped and reported, and the rest go on.",
-    )
-
-    @field_validator("max_memory")
-    @classmethod
-    def _is_a_size(cls, size: str | None) -> str | None:
-        if size is not None:
-            size_in_bytes(size)
-        return size
-
-
-class Clustered(Seeded):
-    clustering: Literal["leiden", "louvain"] = Field(
-        "leiden",
-        description="The graph clustering behind the benchmark's metrics.",
-        json_schema_extra={"hlca": "louvain"},
     )
 
 

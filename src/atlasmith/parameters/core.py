@@ -4,10 +4,10 @@ from typing import Literal
 
 from pydantic import Field
 
-from atlasmith.parameters.base import Batched, Seeded, Settings, Trained
+from atlasmith.parameters.base import Batched, Clustered, Settings, Trained
 
 
-class NormaliseSettings(Seeded):
+class NormaliseSettings(Clustered):
     scran_engine: Literal["native", "r"] = Field(
         "native", description="`r` calls R's scran through rpy2, in place of the built-in code."
     )
@@ -28,11 +28,11 @@ class GeneVote(Settings):
     )
 
 
-class GeneSettings(GeneVote, Batched):
+class VariableGeneSettings(GeneVote, Batched):
     n_hvgs: int = Field(2000, ge=10, description="Variable genes given to the final model.")
 
 
-class IntegrateSettings(Trained, Batched):
+class IntegrateSettings(Batched, Trained):
     final_method: str = Field(
         "scanvi",
         description="The method behind the atlas: any that gives an embedding, or `best` for the "

@@ -1,0 +1,24 @@
+// The metrics of one run's outputs.
+process BENCHMARK_SCORE {
+    tag "${meta.name}"
+    label 'compute'
+    label 'optional'
+
+    input:
+    val job
+    tuple val(meta), path('integrated')
+    path 'subset'
+
+    output:
+    tuple val(meta), path('out')
+
+    script:
+    """
+    benchmark_score.py --threads ${task.cpus} --integrated integrated --subset subset <<< '${job}'
+    """
+
+    stub:
+    """
+    mkdir -p out/tables out/results
+    """
+}

@@ -1,0 +1,25 @@
+// Embed one study with the reference's model.
+process MAP_STUDY {
+    tag "${meta.name}"
+    label 'compute'
+    label 'gpu'
+
+    input:
+    val job
+    tuple val(meta), path('query')
+    path 'reference'
+    path 'model'
+
+    output:
+    tuple val(meta), path('out')
+
+    script:
+    """
+    map_study.py --threads ${task.cpus} --query query --reference reference --model model <<< '${job}'
+    """
+
+    stub:
+    """
+    mkdir -p out/tables out/results
+    """
+}

@@ -1,0 +1,21 @@
+// One study's labels, samples, datasets and cell filters.
+process PREPARE {
+    tag "${meta.name}"
+    label 'streaming'
+
+    input:
+    tuple val(meta), val(job), path(files, stageAs: 'staged?'), path(parts, stageAs: 'part?')
+
+    output:
+    tuple val(meta), path('out')
+
+    script:
+    """
+    prepare.py --threads ${task.cpus} --parts ${parts} <<< '${job}'
+    """
+
+    stub:
+    """
+    mkdir -p out/tables out/results
+    """
+}

@@ -1,0 +1,25 @@
+// Label the mapped cells from their reference neighbours, and write query.h5ad.
+process TRANSFER_LABELS {
+    label 'compute'
+
+    input:
+    val job
+    tuple path(queries, stageAs: 'query?'), path(mapped, stageAs: 'mapped?')
+    path 'reference'
+    path atlas, stageAs: 'atlas'
+
+    output:
+    path 'out'
+
+    script:
+    """
+    transfer_labels.py --threads ${task.cpus} --queries ${queries} --mapped ${mapped} \\
+        --reference reference --atlas ${atlas} <<< '${job}'
+    """
+
+    stub:
+    """
+    mkdir -p out/tables out/results
+    touch out/cells.h5ad out/results/query.h5ad
+    """
+}

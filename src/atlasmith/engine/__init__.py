@@ -1,0 +1,1 @@
+"""What lets Nextflow, or `atlasmith build`, run the steps and publish their results."""

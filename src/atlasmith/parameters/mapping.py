@@ -1,0 +1,28 @@
+"""Parameters of mapping new studies onto a finished atlas."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from atlasmith.parameters.base import Batched, Settings, Trained
+
+
+class SurgerySettings(Batched, Trained):
+    min_gene_overlap: float = Field(
+        0.75, ge=0, le=1, description="The least share of the model's genes that a study must list."
+    )
+
+
+class TransferSettings(Settings):
+    uncertainty_threshold: float = Field(
+        0.3, ge=0, le=1, description="A cell that is more uncertain than this is `unknown`."
+    )
+    transfer_weights: Literal["relative", "hlca"] = Field(
+        "relative",
+        description="Weigh neighbours by distance relative to the reference's own spacing, which "
+        "also doubts cells far from all of it; or by the paper's formula.",
+        json_schema_extra={"hlca": "hlca"},
+    )
+    extended_atlas: bool = Field(
+        False, description="Also write the reference and the mapped cells as one file."
+    )
