@@ -111,6 +111,8 @@ def _row(line: int, fields: dict[str, str], base: str) -> Row:
     for unit in ("genes", "counts"):
         if (getattr(row, f"min_{unit}") or 0) > (getattr(row, f"max_{unit}") or float("inf")):
             problems.append(f"min_{unit} is above max_{unit}, which would remove every cell.")
+    if row.doublet_threshold and not row.doublets:
+        problems.append("doublet_threshold is given, so set doublets to 'flag' or 'remove'.")
     if row.max_pct_mito is not None and row.max_pct_mito < 1 and "%" not in fields["max_pct_mito"]:
         problems.append(
             f"max_pct_mito is a percentage: write {row.max_pct_mito * 100:g}, "

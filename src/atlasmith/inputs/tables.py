@@ -8,7 +8,7 @@ import unicodedata
 import zipfile
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -28,13 +28,14 @@ def name_key(name: str) -> str:
 
 
 def text_key(text: str) -> str:
-    """A value without case or spacing. Signs stay, because CD4+ is not CD4-."""
-    return re.sub(r"[\s_]+", "", unicodedata.normalize("NFKC", text).casefold())
+    """A value without case or spacing. CD4+ is still not CD4-, nor 1_1 the same as 11."""
+    words = re.sub(r"[\s_]+", " ", unicodedata.normalize("NFKC", text).casefold())
+    return re.sub(r"(?<!\d) | (?!\d)", "", words)
 
 
 def read_table(
     path: str | Path,
-    required: Sequence[str] = (),
+    required: Sequence[str | tuple[str, ...]] = (),
     optional: Sequence[str] = (),
     aliases: Mapping[str, str] | None = None,
 ) -> pd.DataFrame:
@@ -42,14 +43,16 @@ def read_table(
 
     Columns in `required` and `optional`, or with a `name_key` in `aliases`, are renamed to the
     given spelling. Others keep their names; a blank one is `column_<n>`, a repeat `<name>.2`.
+    Of a tuple in `required`, any one will do.
     """
     path = Path(path)
     if not path.is_file():
         raise InputError(f"{path}: no such file. Check the path.")
-    known = {name_key(name): name for name in (*required, *optional)} | dict(aliases or {})
+    needs = [(need,) if isinstance(need, str) else need for need in required]
+    known = {name_key(name): name for name in chain(*needs, optional)} | dict(aliases or {})
     try:
         readings = _sheets(path) if zipfile.is_zipfile(path) else _delimited(path)
-        lines = _from_header(path, readings, required, known)
+        lines = _from_header(path, readings, needs, known)
     except UnicodeDecodeError as error:
         raise InputError(f"{path}: not UTF-8 text. Save it as 'CSV UTF-8' or .xlsx.") from error
     except (OSError, EOFError, KeyError, zipfile.BadZipFile) as error:
@@ -118,16 +121,17 @@ def _shown(cell: Any) -> str:
 def _from_header(
     path: Path,
     readings: list[tuple[list[Line], Iterator[Line]]],
-    required: Sequence[str],
+    required: list[tuple[str, ...]],
     known: Mapping[str, str],
 ) -> list[Line]:
     """The lines from the header on. Whatever stands above it is a title."""
-    closest, lacking = [], list(required)
+    closest: list[str] = []
+    lacking = required
     for head, lines in readings:
         usual = max((_extent(fields) for _, fields in head), default=0)
         for position, (_, fields) in enumerate(head):
             names = {known.get(name_key(field)) for field in fields}
-            absent = [name for name in required if name not in names]
+            absent = [need for need in required if names.isdisjoint(need)]
             if not absent and (required or _extent(fields) >= min(usual, max(2, usual / 2))):
                 return list(islice(lines, position, None))
             if len(absent) < len(lacking) or not closest:
@@ -135,7 +139,7 @@ def _from_header(
     if not closest:
         raise InputError(f"{path}: the table is empty.")
     raise InputError(
-        f"{path}: no column named {' or '.join(map(repr, lacking))}. "
+        f"{path}: no column named {' or '.join(map(repr, chain(*lacking)))}. "
         f"The header seems to be: {', '.join(filter(None, closest))[:300]}."
     )
 
@@ -147,7 +151,8 @@ def _extent(fields: list[str]) -> int:
 def _frame(path: Path, lines: list[Line], known: Mapping[str, str]) -> pd.DataFrame:
     header = lines[0][1]
     body = [(number, fields) for number, fields in lines[1:] if fields != header]
-    if not known and body and all(len(f) == len(header) + 1 and f[-1] for _, f in body):
+    one_short = all(len(fields) == len(header) + 1 for _, fields in body)
+    if not known and one_short and any(fields[-1] for _, fields in body):
         header = ["", *header]  # R's write.table gives the row names no heading
     width = len(header)
     problems = [

@@ -6,6 +6,8 @@ from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
 from atlasmith.parameters.base import Batched, File, Names, Seeded, Settings
+from atlasmith.parameters.benchmark import Clustered
+from atlasmith.parameters.genes import GeneSettings
 
 _STROMA = ("Fibroblast lineage", "Mesothelium", "Smooth muscle")
 HLCA_COARSE_LABELS = ("Lymphatic EC", *_STROMA, "Proliferating cells")
@@ -89,7 +91,7 @@ class SplitSettings(Seeded):
     )
 
 
-class PrepareSettings(LabelSettings, SampleSettings, SplitSettings):
+class PrepareSettings(LabelSettings, SampleSettings, SplitSettings, Clustered):
     min_genes: int = Field(200, ge=0, description="Cells with fewer genes detected are removed.")
     expected_doublet_rate: float = Field(
         0.06, gt=0, lt=1, description="The share of doublets that Scrublet expects in a sample."
@@ -109,6 +111,6 @@ class CellSettings(Batched):
     )
 
 
-class CheckSettings(PrepareSettings, CellSettings):
+class CheckSettings(PrepareSettings, CellSettings, GeneSettings):
     query: SkipJsonSchema[bool] = False
     """The studies are to be mapped onto a reference, so their labels need not agree."""
