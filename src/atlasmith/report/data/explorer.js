@@ -84,7 +84,6 @@ async function explore() {
     byId("colour").append(element("optgroup", { label }, ...options));
   }
   byId("colour").value = data.first;
-  byId("show").value = data.show;
   byId("show").parentElement.hidden = data.references === data.x.length;
 
   const described = data.fields.filter(({ key }) => [data.first, "dataset", "donor"].includes(key));
@@ -115,7 +114,13 @@ async function explore() {
 
   function colour() {
     const field = data.fields.find(({ key }) => key === byId("colour").value);
-    const show = field.key === "role" ? "both" : byId("show").value;
+    // Some fields belong to the atlas alone, or to the mapped cells alone.
+    const sides = new Set(drawn.filter((cell) => field.codes[cell] >= 0).map((cell) => cell >= data.references));
+    const [only] = sides.size === 1 ? sides : [];
+    const asked = field.key === "role" ? "both" : data.show;
+    const show = only === undefined ? asked : only ? "query" : "reference";
+    byId("show").disabled = only !== undefined || field.key === "role";
+    byId("show").value = show;
     const isShown = (cell) => show === "both" || (show === "query") === cell >= data.references;
     const groups = field.names.map(() => []);
     for (const cell of drawn) if (isShown(cell)) groups[field.codes[cell]]?.push(cell);
@@ -152,7 +157,11 @@ async function explore() {
     return draw();
   }
 
-  byId("colour").onchange = byId("show").onchange = colour;
+  byId("colour").onchange = colour;
+  byId("show").onchange = () => {
+    data.show = byId("show").value;
+    colour();
+  };
   await colour();
   plot.on("plotly_relayout", (change) => change.annotations || placeNames(plot, names));
 }
