@@ -19,25 +19,39 @@ BLOCK_ENTRIES = 16_000_000
 
 _CHUNK = 1 << 16
 
+# HDF5 reads "/" in a name as a folder, so it is stored as the division slash.
+_SLASH = "∕"
+
 
 def save(path: Path, **elements: Any) -> None:
     """Add tables, arrays and mappings to an HDF5 file, in anndata's encoding."""
     with h5py.File(path, "a") as file:
         file.attrs.update({"encoding-type": "anndata", "encoding-version": "0.1.0"})
         for name, element in elements.items():
-            is_table = isinstance(element, pd.DataFrame)
-            write_elem(file, name, _portable(element) if is_table else element)
+            write_elem(file, name, _portable(element))
 
 
 def load(path: Path, name: str) -> Any:
     """Read one element, such as `obs` or `obsm/X_umap`, and nothing else."""
     with h5py.File(path, "r") as file:
-        return read_elem(file[name])
+        return _restored(read_elem(file[name]))
 
 
-def _portable(table: pd.DataFrame) -> pd.DataFrame:
+def _restored(element: Any) -> Any:
+    if isinstance(element, dict):
+        return {name: _restored(value) for name, value in element.items()}
+    if isinstance(element, pd.DataFrame):
+        return element.rename(columns=lambda name: name.replace(_SLASH, "/"))
+    return element
+
+
+def _portable(element: Any) -> Any:
     """Text as categories of plain strings, which keeps missing values and opens in old anndata."""
-    table = table.copy(deep=False)
+    if isinstance(element, dict):
+        return {name: _portable(value) for name, value in element.items()}
+    if not isinstance(element, pd.DataFrame):
+        return element
+    table = element.rename(columns=lambda name: str(name).replace("/", _SLASH))
     table.index = pd.Index(table.index.astype(str), dtype=object, name=table.index.name)
     for name in table.columns:
         if table[name].dtype.kind in "OT":
@@ -49,28 +63,54 @@ def _portable(table: pd.DataFrame) -> pd.DataFrame:
 
 
 class MatrixWriter:
-    """Appends blocks of rows to a CSR matrix. Offsets are 64-bit, so it may pass 2^31 entries."""
+    """Appends blocks of rows to a CSR matrix. Offsets are 64-bit, so it may pass 2^31 entries.
+
+    With `narrow`, counts and column numbers take 16 bits on disk for as long as they fit, which
+    halves a working file. `CountFile` widens them again.
+    """
 
     def __init__(
-        self, parent: h5py.Group, name: str, n_columns: int, dtype: type = np.int32
+        self,
+        parent: h5py.Group,
+        name: str,
+        n_columns: int,
+        dtype: Any = np.int32,
+        narrow: bool = False,
     ) -> None:
         self.group = parent.create_group(name)
         self.group.attrs.update(
             {"encoding-type": "csr_matrix", "encoding-version": "0.1.0", "shape": (0, n_columns)}
         )
-        for key, kind, size in (("data", dtype, 0), ("indices", np.int32, 0), ("indptr", "i8", 1)):
-            self.group.create_dataset(key, (size,), kind, maxshape=(None,), chunks=(_CHUNK,))
+        self._create("data", np.uint16 if narrow else dtype, 0)
+        self._create("indices", np.uint16 if narrow and n_columns <= 1 << 16 else np.int32, 0)
+        self._create("indptr", np.int64, 1)
 
     def append(self, block: sparse.csr_matrix) -> None:
         """Add rows in canonical form: sorted columns, no repeats and no stored zeros."""
         n_rows, n_columns = self.group.attrs["shape"]
+        if self.group["data"].dtype == np.uint16 and block.data.max(initial=0) >= 1 << 16:
+            self._widen()
         offsets = block.indptr[1:].astype(np.int64) + self.group["data"].shape[0]
         for key, values in (("data", block.data), ("indices", block.indices), ("indptr", offsets)):
             dataset = self.group[key]
             start = dataset.shape[0]
             dataset.resize((start + len(values),))
-            dataset[start:] = values
+            dataset[start:] = values.astype(dataset.dtype, copy=False)
         self.group.attrs["shape"] = (n_rows + block.shape[0], n_columns)
+
+    def _create(self, key: str, dtype: Any, size: int) -> h5py.Dataset:
+        return self.group.create_dataset(key, (size,), dtype, maxshape=(None,), chunks=(_CHUNK,))
+
+    def _widen(self) -> None:
+        """Copy from the end and shrink the original, so that HDF5 reuses its space."""
+        old = self.group["data"]
+        new = self._create("wide", np.int32, len(old))
+        for start in reversed(range(0, len(old), 64 * _CHUNK)):
+            values = old[start:].astype(np.int32)
+            old.resize((start,))
+            new[start : start + len(values)] = values
+        del self.group["data"]
+        self.group.move("wide", "data")
 
 
 class CountFile:
@@ -122,7 +162,7 @@ class CountFile:
         edges = np.concatenate([[0], np.flatnonzero(starts[1:] != stops[:-1]) + 1, [len(rows)]])
         arrays = []
         for dataset in (group["data"], group["indices"]):
-            values = np.empty(indptr[-1], dataset.dtype)
+            values = np.empty(indptr[-1], np.int32 if dataset.dtype == np.uint16 else dataset.dtype)
             for first, last in zip(edges[:-1], edges[1:], strict=True):
                 values[indptr[first] : indptr[last]] = dataset[starts[first] : stops[last - 1]]
             arrays.append(values)

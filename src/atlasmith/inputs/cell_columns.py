@@ -1,0 +1,133 @@
+"""The columns that describe a file's cells: its own, and those of its `cell_metadata` table."""
+
+import logging
+import re
+
+import numpy as np
+import pandas as pd
+
+from atlasmith.errors import InputError
+from atlasmith.inputs.row import Row
+from atlasmith.inputs.tables import read_table
+
+log = logging.getLogger(__name__)
+
+RESERVED = frozenset(
+    {
+        *("barcode", "total_counts", "n_genes", "pct_mito", "pct_ribo", "genes_per_count"),
+        *("part", "study", "dataset", "sample", "donor", "removed_by", "size_factor"),
+        *("original_label", "label", "label_depth", "benchmark_label", "predicted_label"),
+        *(
+            "label_is_mapped",
+            "seqwell_pool",
+            "ccf",
+            "airway_ccf",
+            "nose",
+            "anatomy",
+            "dissociation",
+        ),
+        *("doublet_score", "predicted_doublet", "seqwell_qc_cluster", "seqwell_cluster"),
+        *("consensus_label", "label_support", "mislabelled", "size_factor_repaired"),
+        *("uncertainty", "nearest_label", "role", "_index"),
+    }
+)
+"""Columns that atlasmith writes, besides the numbered ones below."""
+
+_NUMBERED = re.compile(r"((predicted_)?label_level|uncertainty(_level)?|anatomy_level|leiden)_\d+")
+_NUMBER = r"-?(?:0|[1-9]\d{0,14})(?:\.\d+)?(?:[eE][+-]?\d+)?"
+
+
+def column_name(key: str) -> str:
+    """The name under which a user's column is stored. No two keys give the same name."""
+    stem = re.sub(r"(_original)+$", "", key)
+    return f"{key}_original" if stem in RESERVED or _NUMBERED.fullmatch(stem) else key
+
+
+def stored_cells(cells: pd.DataFrame) -> pd.DataFrame:
+    """Numbered rows, with the names in `barcode` and the user's columns out of the way of ours."""
+    table = cells.rename(columns=lambda name: column_name(str(name) or "unnamed"))
+    table.index = pd.RangeIndex(len(table)).astype(str)
+    for name in table.columns[table.dtypes == np.dtype(object)]:
+        table[name] = table[name].astype("str")
+    table.insert(0, "barcode", cells.index.to_numpy())
+    return table
+
+
+def with_cell_metadata(cells: pd.DataFrame, row: Row) -> pd.DataFrame:
+    """The cells, in their order, with the table's columns. A namesake in the file gains `_file`."""
+    if row.cell_metadata is None:
+        return cells
+    table = read_table(row.cell_metadata)
+    keys, column, listed = _join_column(cells.index, table, row)
+    table = _rows_of_this_file(table[listed.isin(keys)], listed, row)
+    found = pd.Index(listed[table.index]).get_indexer(keys)
+    if absent := int((found < 0).sum()):
+        log.warning(
+            f"{row.study}: {absent:,} of {len(cells):,} cells, such as "
+            f"{cells.index[found < 0][0]!r}, are not in the cell table, so they lack its columns."
+        )
+    names = {value for field, value in row if field.endswith("_key") and isinstance(value, str)}
+    added = {
+        name: _typed(table[name], name in names).array.take(found, allow_fill=True)
+        for name in table.columns.drop(column)
+    }
+    cells = cells.rename(columns={name: f"{name}_file" for name in added})
+    cells = cells.loc[:, ~cells.columns.duplicated()]
+    return pd.concat([cells, pd.DataFrame(added, index=cells.index)], axis=1)
+
+
+def _loosely(names: pd.Series) -> pd.Series:
+    """R turns `-` into `.` in names, and many tools drop Cell Ranger's `-1`."""
+    return names.str.replace(r"[-.]1$", "", regex=True).str.replace("-", ".")
+
+
+def _join_column(
+    barcodes: pd.Index, table: pd.DataFrame, row: Row
+) -> tuple[pd.Series, str, pd.Series]:
+    """The cells' keys, the column that names most of them, and that column's keys."""
+    exact = pd.Series(barcodes)
+    if not exact.is_unique:
+        raise InputError(
+            f"{row.path}: the cell name {exact[exact.duplicated()].iloc[0]!r} repeats, so "
+            f"{row.cell_metadata} cannot be joined. Make the names unique in both."
+        )
+    for spell in (pd.Series.copy, _loosely):
+        keys = spell(exact)
+        known = set(keys)
+        matches = {name: len(known.intersection(spell(table[name]))) for name in table}
+        column = max(matches, key=matches.__getitem__)
+        if keys.is_unique and matches[column] >= max(1, min(len(keys), len(table)) / 2):
+            return keys, column, spell(table[column])
+    example = table.iat[0, 0] if len(table) else ""
+    raise InputError(
+        f"{row.cell_metadata}: no column names the cells of {row.path}, such as {exact[0]!r} "
+        f"(the table starts with {example!r}; at most {matches[column]:,} match). "
+        "Add a column of those names."
+    )
+
+
+def _rows_of_this_file(table: pd.DataFrame, keys: pd.Series, row: Row) -> pd.DataFrame:
+    """One row a cell. In a table for a whole study, barcodes recur between samples."""
+    table = table.drop_duplicates()
+    if row.sample is not None and not keys[table.index].is_unique:
+        is_ours = table.eq(row.sample)
+        table = table[is_ours[is_ours.sum().idxmax()]] if is_ours.any(axis=None) else table
+    repeated = keys[table.index][keys[table.index].duplicated(keep=False)]
+    if len(repeated):
+        first, second = repeated.index[repeated == repeated.iloc[0]][:2]
+        raise InputError(
+            f"{row.cell_metadata}, rows {first} and {second}: both describe the cell "
+            f"{repeated.iloc[0]!r}. Keep one, or give this file's `sample` as the table spells it."
+        )
+    return table
+
+
+def _typed(values: pd.Series, is_name: bool) -> pd.Series:
+    """Numbers where that loses nothing: `007` stays text, as does `1.10` beside `1.1`."""
+    given = values[~values.isin(["", "NA", "NaN", "nan"])]
+    distinct = pd.Series(given.unique())
+    if is_name or distinct.empty or not distinct.str.fullmatch(_NUMBER).all():
+        return values.mask(values == "")
+    if not distinct.astype(float).is_unique:
+        return values.mask(values == "")
+    return pd.to_numeric(given).reindex(values.index)
