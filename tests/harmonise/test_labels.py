@@ -154,6 +154,7 @@ def test_dropped_labels_may_hold_commas(tmp_path):
         (["original_label,label", "T,T cell", "T,B cell"], "mapped to both 'T cell', 'B cell'"),
         (["study,original_label,label", "Z,T,T cell"], "no entry for a study of that name"),
         (["study,label", "A,T"], "needs the columns"),
+        (["label,level_1", "T,"], "level_1 must be filled in"),
     ],
 )
 def test_a_map_that_cannot_be_trusted_is_refused(tmp_path, lines, message):

@@ -82,6 +82,7 @@ def test_samples_are_joined_on_their_study_too(tmp_path):
     for lines, message in (
         (["sample,age", "1,20"], "several studies have the samples '1'"),
         (["sample,age", "x,20"], "no row matches"),
+        (["sample,donor", "1,D1", "2,d1"], "row 3: donor 'd1' is 'D1' above"),
     ):
         with pytest.raises(InputError, match=message):
             run_check(tmp_path, *sheet, sample_metadata=write_text(tmp_path / "t.csv", *lines))

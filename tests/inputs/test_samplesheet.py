@@ -59,7 +59,7 @@ def test_every_problem_is_reported_at_once_and_good_rows_survive(tmp_path):
     expected = (
         "Did you mean 'label_key'",
         "row 3: ./a.h5 is also on row 2",
-        "row 4: study 'a' is 'A' on row 2",
+        "row 4: study 'a' is 'A' above",
         "row 5: path is empty",
         "row 6: both donor and donor_key",
         "row 7: min_genes: '1,000' could be",
@@ -75,6 +75,7 @@ def test_every_problem_is_reported_at_once_and_good_rows_survive(tmp_path):
     ("lines", "message"),
     [
         (["study,path"], "no rows"),
+        (["study,path,donor", "A,a,D 1", "A,b,d1"], "donor 'd1' is 'D 1' above"),
         (["study,path,label", "A,a,type"], "Did you mean 'label_key'"),
         (["study,path,split_key", "A,a,site", "A,b,kit"], "split_key holds for all of 'A'"),
         (["study,path,dataset,split_key", "A,a,x,site"], "both datasets and a split_key"),

@@ -90,9 +90,9 @@ def test_whatever_a_csv_writer_saves_comes_back(tmp_path_factory, rows, delimite
 
 def test_numbers_take_either_decimal_mark_unless_that_is_ambiguous():
     assert [parse_number(t) for t in ("0,5", "2.50", "1 000", "2E+02")] == [0.5, 2.5, 1000, 200]
-    for text in ("1,000", "1.000", "nan", "ten"):
+    for text in ("1,000", "1.080", "nan", "ten"):
         with pytest.raises(ValueError, match=text):
-            parse_number(text)
+            parse_number(text, whole=True)
 
 
 def test_only_case_and_spacing_are_ignored():

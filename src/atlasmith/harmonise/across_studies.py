@@ -1,6 +1,7 @@
 """Checks that need every study at once: parameters that name nothing, and ambiguous ids."""
 
 from collections import Counter
+from typing import Any
 
 from atlasmith.harmonise.columns import listing
 from atlasmith.harmonise.conditions import mentions
@@ -27,7 +28,7 @@ def check_names(
 
     def require(parameter: str, absent: list[str], kind: str, present: set[str]) -> None:
         field = CheckSettings.model_fields[parameter]
-        extra = field.json_schema_extra if isinstance(field.json_schema_extra, dict) else {}
+        extra: Any = field.json_schema_extra or {}
         papers = extra.get("hlca", field.default)
         if absent := [name for name in absent if name not in papers]:
             there = f"There are: {listing(sorted(present), 40)}." if present else "There are none."

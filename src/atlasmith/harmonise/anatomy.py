@@ -16,7 +16,7 @@ from atlasmith.harmonise.hierarchy import (
     common_ancestor,
     read_outline,
 )
-from atlasmith.inputs.tables import parse_number, read_table, text_key
+from atlasmith.inputs.tables import MISSING, parse_number, read_table
 
 LUNG_SITES = Path(__file__).parent / "data" / "lung_sites.csv"
 TRACHEA = 2.5
@@ -88,7 +88,7 @@ def _scores(path: str | Path, table: pd.DataFrame, tree: Hierarchy) -> dict[Node
     problems = []
     for line, node in tree.nodes.items():
         for name, text in table.loc[line].filter(_PLACES).items():
-            if text_key(text) in ("", "-", "na"):
+            if text.casefold() in (*MISSING, "-"):
                 continue
             try:
                 number = parse_number(text)

@@ -7,8 +7,7 @@ from statistics import mean
 import pandas as pd
 
 from atlasmith.harmonise.columns import as_text, constant, fill
-from atlasmith.harmonise.sample_table import MISSING
-from atlasmith.inputs.tables import name_key
+from atlasmith.inputs.tables import MISSING, name_key
 
 HEADINGS = {
     "sex": ("sex_reported", "sex", "self_reported_sex", "gender"),

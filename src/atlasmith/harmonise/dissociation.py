@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from atlasmith.errors import InputError
-from atlasmith.inputs.tables import parse_number, read_table, text_key
+from atlasmith.inputs.tables import MISSING, parse_number, read_table, text_key
 
 OVERNIGHT_MINUTES = 360
 """Cold protease digests last up to an hour or two, or else overnight."""
@@ -45,9 +45,11 @@ def dissociation_group(enzyme: str, minutes: str) -> str:
     group = " + ".join(order)
     if "cold protease" not in enzymes:
         return group
-    if not minutes:
+    if minutes.casefold() in MISSING:
         raise ValueError("cold protease is grouped by time, so it needs minutes")
-    overnight = minutes.casefold() == "overnight" or parse_number(minutes) >= OVERNIGHT_MINUTES
+    overnight = (
+        minutes.casefold() == "overnight" or parse_number(minutes, whole=True) >= OVERNIGHT_MINUTES
+    )
     return f"{group} {'overnight' if overnight else '1 h'}"
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from atlasmith.errors import InputError
-from atlasmith.inputs.tables import text_key
+from atlasmith.inputs.tables import MISSING, text_key
 
 LEVELS = tuple(f"level_{n}" for n in range(1, 11))
 LEVEL_ALIASES = {name.replace("_", ""): name for name in LEVELS} | {
@@ -20,7 +20,7 @@ ANY_STUDY = ""
 Node = tuple[str, ...]
 """A node's name after those of its ancestors, coarsest first."""
 
-_EMPTY = ("", "|", ">", "NA", "#N/A", "-")
+_EMPTY = MISSING | {"|", ">", "-"}
 
 
 @dataclass
@@ -58,7 +58,7 @@ def read_nodes(path: str | Path, levels: pd.DataFrame, outline: bool) -> dict[in
     node: Node = ()
     for line, *entries in levels.itertuples():
         names = [
-            "" if entry in _EMPTY else spelling.setdefault(text_key(entry), entry)
+            "" if entry.casefold() in _EMPTY else spelling.setdefault(text_key(entry), entry)
             for entry in entries
         ]
         filled = [level for level, name in enumerate(names) if name]
@@ -73,6 +73,8 @@ def read_nodes(path: str | Path, levels: pd.DataFrame, outline: bool) -> dict[in
         else:
             nodes[line] = node
     problems += _two_parents(path, nodes)
+    if not (nodes or problems):
+        problems.append(f"{path}: {' and '.join(levels.columns)} must be filled in.")
     if problems:
         raise InputError(*problems)
     return nodes
@@ -108,6 +110,6 @@ def read_outline(path: str | Path, table: pd.DataFrame) -> Hierarchy:
     for column in table.columns.drop(levels):
         study = re.sub(r"\.\d$", "", column) if column[:-2] in table else column
         for line, term in rows[column].items():
-            if term not in _EMPTY:
+            if term.casefold() not in _EMPTY:
                 tree.add(study, term, tree.nodes[line])
     return tree

@@ -18,7 +18,7 @@ def harmonised_fields(
     # Work on the few distinct descriptions, not on every cell.
     texts, codes = combinations(pd.DataFrame({name: reported(cells, name) for name in fields}))
     stated = texts.astype("str").fillna("").map(lambda text: text if is_stated(text) else "")
-    columns = {}
+    columns: dict[str, pd.Series] = {}
     for name, harmonise in HARMONISERS.items():
         values = pd.Series([harmonise(text) if text else None for text in stated[name]])
         if values.notna().any():

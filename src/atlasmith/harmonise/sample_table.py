@@ -7,10 +7,9 @@ import pandas as pd
 
 from atlasmith.errors import InputError
 from atlasmith.harmonise.columns import listing
-from atlasmith.inputs.tables import name_key, parse_number, read_table, text_key
+from atlasmith.inputs.tables import MISSING, name_key, parse_number, read_table, respelt, text_key
 
-MISSING = frozenset(("", "na", "n/a", "#n/a", "nan", "nd"))
-
+_DONOR = ("donor", "donor_id", "subject_id", "subject", "patient_id", "patient")
 _SAMPLE = ("sample", "sample_id", "sampleid", "sample_name")
 _STUDY = ("study", "study_id", "study_name")
 _CODE = re.compile(r"(^|_)(id|batch|version|release|site|lane|run|pool|donor|subject|patient)(_|$)")
@@ -27,7 +26,20 @@ def read_sample_table(path: str | Path) -> pd.DataFrame:
         raise InputError(f"{path}: no row has a sample id. Fill in the sample column.")
     fields = table.drop(columns=["study", "sample"], errors="ignore")
     fields = fields.mask(fields.map(str.casefold).isin(MISSING)).dropna(axis=1, how="all")
-    return fields.assign(study=table.get("study", ""), sample=table["sample"])
+    table = fields.assign(study=table.get("study", ""), sample=table["sample"])
+    if column := donor_column(table):
+        problems = [
+            f"{path}, row {line}: donor {name!r} is {first!r} above. Spell one donor one way."
+            for _, donors in table[column].groupby(table["study"])
+            for line, name, first in respelt(donors)
+        ]
+        if problems:
+            raise InputError(*problems)
+    return table
+
+
+def donor_column(table: pd.DataFrame) -> str | None:
+    return next((name for heading in _DONOR for name in table if name_key(name) == heading), None)
 
 
 def rows_for(table: pd.DataFrame, study: str, samples: list[str]) -> pd.DataFrame:

@@ -14,14 +14,12 @@ from atlasmith.harmonise.identity import file_names, find_column, identify
 from atlasmith.harmonise.labels import label_cells
 from atlasmith.harmonise.references import References
 from atlasmith.harmonise.sample_fields import harmonised_fields
-from atlasmith.harmonise.sample_table import MISSING, one_row_each, rows_for, typed
-from atlasmith.inputs.cell_columns import column_name
+from atlasmith.harmonise.sample_table import donor_column, one_row_each, rows_for, typed
+from atlasmith.inputs.cell_columns import RESERVED, column_name
 from atlasmith.inputs.row import Row
 from atlasmith.inputs.samplesheet import study_row
-from atlasmith.inputs.tables import name_key, text_key
+from atlasmith.inputs.tables import MISSING, name_key, text_key
 from atlasmith.parameters.studies import PrepareSettings
-
-_DONOR_HEADINGS = ("donor", "donor_id", "subject_id", "subject", "patient_id", "patient")
 
 
 @dataclass(frozen=True)
@@ -107,9 +105,9 @@ def _constant_columns(
         if key
     }
     own = _unique(*(list(table) for table in tables.values()))
+    own = [name for name in own if name not in keys and name not in RESERVED]
     values = cells[own].groupby(cells["sample"], observed=True).nunique().max()
-    measured = ("barcode", "total_counts", "n_genes", "pct_mito", "pct_ribo", "genes_per_count")
-    return [c for c in own if values[c] == 1 and c not in keys and c not in measured]
+    return [name for name in own if values[name] == 1]
 
 
 def _sample_rows(
@@ -153,9 +151,8 @@ def _donors(cells: pd.DataFrame, rows: list[Row], samples: pd.DataFrame) -> pd.S
     """From the samplesheet, else the sample table; if neither names donors, each sample is one."""
     donor, sample = cells["donor"], cells["sample"].astype("str")
     unnamed = cells["part"].isin([row.key for row in rows if not row.donor_key])
-    columns = [c for heading in _DONOR_HEADINGS for c in samples if name_key(c) == heading]
-    if columns:
-        donor = fill(donor, sample.map(samples[columns[0]]).where(unnamed))
+    if column := donor_column(samples):
+        donor = fill(donor, sample.map(samples[column]).where(unnamed))
         unnamed &= ~sample.isin(samples.index)
     return fill(donor, sample.where(unnamed))
 
@@ -196,7 +193,8 @@ def _split_covariates(
         if column := find_column(cells, key):
             values = as_text(cells[column])
         if values.notna().any():
-            covariates[key] = values
+            spellings = {text_key(value): value for value in values.cat.categories}
+            covariates[key] = values.map({v: spellings[text_key(v)] for v in values.cat.categories})
         elif whole.split_key:
             findings.problems.append(
                 f"{whole.place}: split_key is {key!r}, but no sample has a value for it. "

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from atlasmith.errors import InputError
 from atlasmith.inputs.row import Row
-from atlasmith.inputs.tables import name_key, parse_number, read_table, text_key
+from atlasmith.inputs.tables import MISSING, name_key, parse_number, read_table, respelt
 
 COLUMNS = tuple(n for n in Row.model_fields if n not in ("line", "typed_path", "covariates"))
 PATHS = ("path", "cell_metadata", "sample_metadata")
@@ -85,7 +85,7 @@ def _row(line: int, fields: dict[str, str], base: str) -> Row:
     for name in COLUMNS:
         text = fields.get(name, "")
         # R writes NA in every empty field, but a study or a donor may really be called that.
-        if not text or (name not in _NAMES and text.upper() in ("NA", "N/A", "#N/A", "NAN", "-")):
+        if not text or (name not in _NAMES and text.casefold() in (*MISSING, "-")):
             continue
         try:
             values[name] = _value(name, text, base)
@@ -127,7 +127,7 @@ def _value(name: str, text: str, base: str) -> object:
     if name in PATHS:
         return _absolute(text, base)
     if name in _NUMBERS:
-        return parse_number(text.removesuffix("%") if name == "max_pct_mito" else text)
+        return parse_number(text.removesuffix("%") if name == "max_pct_mito" else text, whole=True)
     if name in _CHOICES:
         choice = name_key(text).replace("_", "")
         return None if choice in ("none", "no", "false") and name != "split" else choice
@@ -147,22 +147,28 @@ def _absolute(path: str, base: str) -> str:
     return str(Path(base, path).absolute())
 
 
+def _respelt(rows: list[Row], column: str) -> list[str]:
+    return [
+        f"row {line}: {column} {name!r} is {first!r} above. Spell one {column} one way, or give "
+        "two clearly different names."
+        for line, name, first in respelt(pd.Series({r.line: getattr(r, column) for r in rows}))
+    ]
+
+
 def _clashes(rows: list[Row]) -> list[str]:
     problems = []
     files: dict[str, Row] = {}
-    spellings: dict[str, Row] = {}
     for row in rows:
         if (first := files.setdefault(posixpath.normpath(row.path), row)) is not row:
             problems.append(
                 f"row {row.line}: {row.typed_path} is also on row {first.line}, so its cells would "
                 "count twice. Delete one row."
             )
-        if (first := spellings.setdefault(text_key(row.study), row)).study != row.study:
-            problems.append(
-                f"row {row.line}: study {row.study!r} is {first.study!r} on row {first.line}. "
-                "Spell one study one way, or give two studies clearly different names."
-            )
+    problems += _respelt(rows, "study")
     for study, own in by_study(rows).items():
+        problems += [
+            text for name in ("dataset", "sample", "donor") for text in _respelt(own, name)
+        ]
         lines = f"row {', '.join(str(row.line) for row in own[:10])}"
         for name in STUDY_WIDE:
             if len({getattr(row, name) for row in own} - {None, ()}) > 1:

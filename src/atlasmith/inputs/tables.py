@@ -21,6 +21,9 @@ Line = tuple[int, list[str]]
 
 _HEAD_LINES = 50
 
+MISSING = frozenset(("", "na", "n/a", "#n/a", "nan", "nd"))
+"""In lower case, what people and programs write for a value that they do not have."""
+
 
 def name_key(name: str) -> str:
     """A column's name without case or punctuation: `Sample ID` gives `sample_id`."""
@@ -181,10 +184,22 @@ def _frame(path: Path, lines: list[Line], known: Mapping[str, str]) -> pd.DataFr
     return table.drop(columns=[name for name in unnamed if table[name].eq("").all()])
 
 
-def parse_number(text: str) -> float:
-    """A typed number, with a decimal point or comma. Raises ValueError, also where ambiguous."""
-    text = "".join(text.split())
-    if re.fullmatch(r"[1-9]\d{0,2}(,\d{3}|\.000)", text):
+def respelt(names: pd.Series) -> list[tuple[int, str, str]]:
+    """(row, name, earlier name) wherever two names differ only in case or spacing."""
+    first: dict[str, str] = {}
+    distinct = names.dropna().drop_duplicates().items()
+    return [
+        (row, x, first[text_key(x)]) for row, x in distinct if first.setdefault(text_key(x), x) != x
+    ]
+
+
+def parse_number(text: str, whole: bool = False) -> float:
+    """A typed number, with a decimal point or comma. Raises ValueError, also where ambiguous.
+
+    `1,250` always is, and so is `1.250` in a field that usually holds `whole` numbers.
+    """
+    text = "".join(unicodedata.normalize("NFKC", text).split())
+    if re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", text) and (whole or "," in text):
         raise ValueError(f"{text!r} could be thousands or decimals; write it with no separator")
     if not re.fullmatch(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,2})?", text):
         raise ValueError(f"{text!r} is not a number")

@@ -5,8 +5,7 @@ from typing import Literal
 from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
-from atlasmith.parameters.base import Batched, File, Names, Seeded, Settings
-from atlasmith.parameters.benchmark import Clustered
+from atlasmith.parameters.base import Batched, Clustered, File, Names, Seeded, Settings
 from atlasmith.parameters.genes import GeneSettings
 
 _STROMA = ("Fibroblast lineage", "Mesothelium", "Smooth muscle")
