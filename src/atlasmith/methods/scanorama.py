@@ -4,31 +4,35 @@ from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
-from scipy import sparse
 
 from atlasmith.methods.contract import Integration, MethodInput
-from atlasmith.numerics.matrices import dense, groups, product, unit_rows
+from atlasmith.methods.scanorama_shift import shift, shift_through_components
+from atlasmith.numerics.matrices import dense, groups, unit_rows
 from atlasmith.numerics.neighbours import mutual_pairs, nearest
 from atlasmith.numerics.pca import pca
 from atlasmith.numerics.threads import spans, thread_map
 
 COMPONENTS = 100
-NEIGHBOURS = 20
-SIGMA = 15
-"""A match at distance d has the weight exp(-SIGMA d² / 2)."""
+NEIGHBOURS, CANDIDATES = 20, 80
 MIN_OVERLAP = 0.1
 """Two batches align if more than this share of either's cells are matched."""
 MAX_ALIGNMENTS = 3
 """An alignment is passed over once both its batches have had this many."""
+EXACT_CELLS = 5_000
+"""With more cells, the features' kernel runs on the components, to save time."""
 
 
 def scanorama(data: MethodInput) -> Integration:
     values, batches = unit_rows(data.values), groups(data.batches)
-    embedding = pca(values, COMPONENTS, data.seed).scores
+    fit = pca(values, COMPONENTS, data.seed)
+    embedding = fit.scores
     features = values if isinstance(values, np.ndarray) else dense(values)
     for moving, pairs in _moves(batches, _matches(unit_rows(embedding), batches)):
-        _shift(embedding, moving, pairs)
-        _shift(features, moving, pairs)
+        shift(embedding, moving, pairs)
+        if len(features) <= EXACT_CELLS:
+            shift(features, moving, pairs)
+        else:
+            shift_through_components(features, moving, pairs, fit)
     return Integration(embedding=embedding, features=features)
 
 
@@ -42,10 +46,10 @@ def _matches(points: np.ndarray, batches: list[np.ndarray]) -> dict[tuple[int, i
     later, earlier = np.full((2, len(points), NEIGHBOURS), -1, np.int32)
     for start, end in zip(ends - sizes, ends, strict=True):
         if start > 0:
-            found, _ = nearest(points[start:end], points[:start], NEIGHBOURS)
+            found = _manhattan_neighbours(points[start:end], points[:start])
             earlier[start:end, : found.shape[1]] = found
         if end < len(points):
-            found, _ = nearest(points[start:end], points[end:], NEIGHBOURS)
+            found = _manhattan_neighbours(points[start:end], points[end:])
             later[start:end, : found.shape[1]] = end + found
     pairs = np.column_stack(mutual_pairs(later, earlier))
     owners = np.searchsorted(ends, pairs, side="right")
@@ -55,6 +59,17 @@ def _matches(points: np.ndarray, batches: list[np.ndarray]) -> dict[tuple[int, i
         matches[i, j] = order[pairs[rows]]
         matches[j, i] = matches[i, j][:, ::-1]
     return matches
+
+
+def _manhattan_neighbours(query: np.ndarray, reference: np.ndarray) -> np.ndarray:
+    """The nearest by Manhattan distance, as Scanorama measures, of the nearest by Euclidean."""
+    candidates, _ = nearest(query, reference, CANDIDATES)
+
+    def best(rows: slice) -> np.ndarray:
+        distances = np.abs(reference[candidates[rows]] - query[rows, None]).sum(axis=2)
+        return np.take_along_axis(candidates[rows], np.argsort(distances)[:, :NEIGHBOURS], 1)
+
+    return np.concatenate(thread_map(best, spans(len(query), 64)))
 
 
 def _moves(
@@ -81,28 +96,3 @@ def _moves(
         )
         joined = sorted({*panorama[i], *panorama[j]})
         panorama.update(dict.fromkeys(joined, joined))
-
-
-def _shift(values: np.ndarray, moving: np.ndarray, pairs: np.ndarray) -> None:
-    """Add to each moving cell the Gaussian-weighted mean of the pairs' vectors.
-
-    A cell's pairs all have the same weight, so they are averaged first and counted in its weight.
-    """
-    cells, owner, counts = np.unique(pairs[:, 0], return_inverse=True, return_counts=True)
-    shares = (1 / counts[owner]).astype(np.float32)
-    partners = sparse.csr_matrix((shares, (owner, pairs[:, 1])), (len(cells), len(values)))
-    sources = values[cells]
-    vectors = product(partners, values) - sources
-    prior = np.log(counts, dtype=np.float32) - SIGMA / 2 * np.einsum("ij,ij->i", sources, sources)
-    sources *= SIGMA
-
-    def move(span: slice) -> None:
-        block = values[moving[span]]
-        weights = block @ sources.T
-        weights += prior
-        weights -= weights.max(axis=1, keepdims=True)
-        np.exp(weights, out=weights)
-        weights /= weights.sum(axis=1, keepdims=True)
-        values[moving[span]] = block + weights @ vectors
-
-    thread_map(move, spans(len(moving), 512))
