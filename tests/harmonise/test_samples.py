@@ -6,7 +6,7 @@ from atlasmith.errors import InputError
 from atlasmith.harmonise.anatomy import read_anatomy
 from atlasmith.harmonise.conditions import mentions
 from atlasmith.harmonise.dissociation import dissociation_group
-from atlasmith.harmonise.sample_table import read_sample_table
+from atlasmith.harmonise.sample_table import read_sample_table, typed
 
 SHEET = "study,path,sample_key", "A,a.h5ad,library"
 FORM = (
@@ -71,6 +71,20 @@ def test_the_table_outranks_the_files_own_column_which_is_kept(tmp_path):
     assert values(cells["sex"]) == ["female", "male"]
     assert values(cells["sex_in_file"]) == ["M", "M"]
     assert values(cells["age"]) == ["E12", "E14"]
+
+
+@pytest.mark.parametrize(
+    ("name", "texts", "expected"),
+    [
+        ("BMI", ["22,5", "1.250"], [22.5, 1.25]),
+        ("loaded", ["10.000", "800"], None),
+        ("code", ["007", "8"], None),
+        ("kit", ["1.1", "1.10"], None),
+        ("batch", ["1", "2"], None),
+    ],
+)
+def test_a_covariate_stays_text_unless_it_is_surely_a_number(name, texts, expected):
+    assert list(typed(pd.Series(texts, name=name))) == (expected or texts)
 
 
 def test_samples_are_joined_on_their_study_too(tmp_path):

@@ -7,7 +7,7 @@ from support.studies import run_studies, typed_counts, write_study
 from atlasmith.errors import InputError
 from atlasmith.recipes.seqwell_clusters import shared_genes, shared_neighbour_graph
 
-HEADER = "study,path,sample_key,recipe,pool_key,intronic_key,drop_clusters"
+HEADER = "study,path,sample_key,recipe,pool_key,intronic_key,drop_clusters,label_key"
 GENES = ["MT-RNR1", "MT-RNR2", "MT-CO1", "RARE", *(f"GENE{n}" for n in range(4, 600))]
 TYPES = np.arange(660) % 4
 """Type 3 is debris. The last 60 cells are a small pool."""
@@ -24,13 +24,13 @@ def folder(tmp_path_factory):
     intronic = np.full(660, 0.1)
     counts[[0, 1], 2], intronic[[1, 2]] = 500, 0.5
     counts[4, 150:] = 0
-    write_study(folder / "a.h5ad", counts, GENES, library=library, intronic=intronic)
+    write_study(folder / "a.h5ad", counts, GENES, library=library, intronic=intronic, kind=TYPES)
     return folder
 
 
 def run(folder, drop="", **parameters):
     return run_studies(
-        folder, HEADER, f"A,a.h5ad,library,seqwell,library,intronic,{drop}", **parameters
+        folder, HEADER, f"A,a.h5ad,library,seqwell,library,intronic,{drop},kind", **parameters
     )
 
 
@@ -43,7 +43,9 @@ def test_the_recipe_proposes_a_cluster_and_removes_it_only_when_asked(folder, ca
     assert list(result.uns["A"]["dropped_genes"]) == ["MT-RNR1", "MT-RNR2", "RARE"]
     assert result.tables["seqwell_rule"]["kept"].tolist() == [598, 596]
     assert "still in the atlas" in caplog.text
-    (proposed,) = result.tables["seqwell_clusters"].query("proposed")["cluster"]
+    table = result.tables["seqwell_clusters"].query("proposed")
+    ((proposed, label),) = table[["cluster", "commonest_label"]].to_numpy()
+    assert label == 3
 
     for drop in ("proposed", proposed):
         cells = run(folder, drop).cells

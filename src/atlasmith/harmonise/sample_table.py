@@ -79,8 +79,10 @@ def typed(column: pd.Series) -> pd.Series:
     """Numbers, if every value is one and they do not look like codes; else categories."""
     texts = column.dropna().unique()
     codes = _CODE.search(name_key(str(column.name))) or any(re.match(r"0\d", t) for t in texts)
+    # 5.000 beside 1.250 may be thousands; beside 0.5 it cannot be.
+    whole = all(re.fullmatch(r"\d+|[1-9]\d{0,2}\.\d{3}", text) for text in texts)
     try:
-        numbers = {text: parse_number(text) for text in texts}
+        numbers = {text: parse_number(text, whole) for text in texts}
     except ValueError:
         return column.astype("category")
     if codes or len(set(numbers.values())) < len(numbers):

@@ -68,6 +68,10 @@ def clean_seqwell(
 
     cells["seqwell_qc_cluster"] = first = cluster(50, 0.6)
     table = describe_clusters(quality, first)
+    # Small, sound cells have poor figures too, so the user should see what the cluster holds.
+    labels = cells["original_label"].groupby(first, observed=True)
+    commonest = {name: next(iter(own.mode()), "") for name, own in labels}
+    table["commonest_label"] = table["cluster"].map(commonest)
     table["removed"] = table["cluster"].isin(_chosen(study, table))
     removals.remove("low_quality_cluster", first.isin(table["cluster"][table["removed"]]))
     if removals.kept.any():

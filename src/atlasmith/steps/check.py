@@ -30,7 +30,7 @@ def check(settings: CheckSettings, rows: list[Row], out: Path) -> None:
     probes = {}
     for row in rows:
         with findings.collect():
-            probes[row.key] = probe(row, genes=settings.genes)
+            probes[row.key] = probe(row)
     # Whatever is built on a file or table that could not be read would only add false alarms.
     complete = not findings.problems
     with findings.collect():
