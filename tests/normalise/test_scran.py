@@ -124,9 +124,9 @@ def test_bad_counts_are_refused(counts, clusters, message):
 
 
 def test_a_cluster_too_small_to_pool_joins_its_nearest():
-    points = np.r_[np.zeros(30), np.full(30, 10), [9, 1]][:, None].astype(np.float32)
-    clusters = absorb_small(np.repeat([0, 1, 2], [30, 30, 2]), points)
-    assert list(clusters[-2:]) == [1, 0]
+    clusters = np.repeat([0, 1, 2, 3, 4], [200, 200, 60, 60, 2])
+    merged = absorb_small(clusters, np.array([0.0, 10, 20, 21, 9])[clusters, None])
+    assert list(merged) == list(np.array([0, 1, 2, 2, 1])[clusters])
 
 
 def test_relative_cuts_spare_a_deep_dataset_that_the_papers_would_delete():

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from atlasmith.errors import InputError
-from atlasmith.normalise.cuts import degenerate
+from atlasmith.normalise.cuts import degenerate, second_opinion
 from atlasmith.normalise.precluster import precluster
 from atlasmith.normalise.r_engine import r_factors
 from atlasmith.normalise.scran import pooled_factors
@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 
 def normalise(settings: NormaliseSettings, merged: Path, out: Path) -> None:
-    """Write out/factors.h5: the `rows` that stay, their `size_factor`, and which were `repaired`."""
+    """Write out/factors.h5: the `rows` that stay, their `size_factor` and `repaired` flag."""
     counts = CountFile(merged / "counts.h5ad")
     if settings.scran_engine == "r" and counts.indptr[-1] >= 2**31:
         raise InputError("R cannot hold a matrix of 2^31 entries. Leave out --scran_engine r.")
@@ -32,6 +32,9 @@ def normalise(settings: NormaliseSettings, merged: Path, out: Path) -> None:
     totals = np.concatenate([np.asarray(block.sum(axis=1))[:, 0] for _, block in counts.blocks()])
     datasets = counts.obs["dataset"].cat.codes.to_numpy()
     removed = degenerate(factors, totals, datasets, settings.size_factor_cuts)
+    if settings.size_factor_cuts == "relative":
+        factors, repaired = second_opinion(counts, factors, removed, datasets), repaired | removed
+        removed = removed & degenerate(factors, totals, datasets, "relative")
     if removed.all():
         raise InputError(
             "The paper's size-factor cuts remove every cell: they were set for UMI counts, and "
@@ -41,7 +44,7 @@ def normalise(settings: NormaliseSettings, merged: Path, out: Path) -> None:
         log.warning("The size-factor cuts removed %d of %d cells.", removed.sum(), len(removed))
     if n_repaired := (repaired & ~removed).sum():
         log.warning(
-            "Pooling gave no positive size factor for %d cells, so theirs follow from the genes "
+            "Pooling gave no usable size factor for %d of the cells, so theirs follow from the genes "
             "they express. They are marked size_factor_repaired.",
             n_repaired,
         )

@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 def select_genes(
     settings: VariableGeneSettings, merged: Path, normalised: Path, ranked: Path | None, out: Path
 ) -> None:
-    """Write out/variable.h5ad. Given the benchmark's ranking, take as many genes as its best run."""
+    """Write out/variable.h5ad. Given a ranking, take as many genes as its best run."""
     cells = NormalisedCells(merged, normalised)
     best = json.loads((ranked / "best.json").read_text()) if ranked else {}
     wanted = best.get("n_genes") or settings.n_hvgs

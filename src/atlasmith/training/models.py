@@ -1,6 +1,7 @@
 """Make scvi-tools models, and hand their data to our training loop."""
 
 import logging
+import warnings
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,8 @@ from atlasmith.training.minibatch import TrainingCells
 from atlasmith.vocabulary import UNLABELLED
 
 logging.getLogger("scvi").setLevel(logging.WARNING)
+# Rare labels and tiny batches are normal in an atlas, and our loop trains on them.
+warnings.filterwarnings("ignore", "Category .* has fewer than 3 cells")
 
 BENCHMARK_MODEL = {"n_layers": 2, "n_latent": 30, "gene_likelihood": "nb"}
 ATLAS_MODEL = BENCHMARK_MODEL | {
