@@ -85,10 +85,10 @@ def derive(package: Path) -> str:
         linked = sorted(ensembl_id for _, ensembl_id in ids[symbol])
         main = [ensembl_id for is_ncbi, ensembl_id in ids[symbol] if is_ncbi] or linked
         main = main if len(main) == 1 else []
-        others = [ensembl_id for ensembl_id in linked if ensembl_id not in main]
+        rest = [ensembl_id for ensembl_id in linked if ensembl_id not in main]
         former = sorted(aliases[symbol] - current)
         if linked or former or not symbol.startswith("LOC"):
-            lines.append("\t".join([symbol, "".join(main), ",".join(others), ",".join(former)]))
+            lines.append("\t".join([symbol, "".join(main), ",".join(rest), ",".join(former)]))
     return "\n".join(lines) + "\n"
 
 

@@ -5,6 +5,7 @@ The files are .h5ad with a CSR `X`, so any of them opens in anndata.
 
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -163,7 +164,7 @@ class CountFile:
         arrays = []
         for dataset in (group["data"], group["indices"]):
             values = np.empty(indptr[-1], np.int32 if dataset.dtype == np.uint16 else dataset.dtype)
-            for first, last in zip(edges[:-1], edges[1:], strict=True):
+            for first, last in pairwise(edges):
                 values[indptr[first] : indptr[last]] = dataset[starts[first] : stops[last - 1]]
             arrays.append(values)
         return sparse.csr_matrix((*arrays, indptr), shape=(len(rows), self.shape[1]))

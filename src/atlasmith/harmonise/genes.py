@@ -43,7 +43,7 @@ def resolve_genes(files: Sequence[pd.DataFrame]) -> list[pd.DataFrame]:
 def match_genes(query_var: pd.DataFrame, reference_var: pd.DataFrame) -> np.ndarray:
     """For each query gene, its position among the reference's genes, or -1.
 
-    Either table may be a file's own or one that atlasmith wrote. `inputs.regroup` applies the result.
+    Either table may be a file's own or one that atlasmith wrote. `regroup` applies the result.
     """
     features = [describe_features(var) for var in (reference_var, query_var)]
     reference, query = (genes["symbol"].tolist() for genes in resolve_genes(features))
@@ -75,6 +75,15 @@ class _Genes:
         self.id_of_symbol: dict[str, str] = {}
         for symbol, ids in self.ids_of_symbol.items():
             self._name(symbol, ids, [listed_by[gene_id] for gene_id in ids])
+        # An annotation lists a gene once, so QARS cannot mean EPRS1 in a file that has EPRS.
+        self.ruled_out: dict[str, set[str]] = defaultdict(set)
+        for pairs in files:
+            if len(pairs) >= _WHOLE_TRANSCRIPTOME:
+                meanings = self._meanings(pairs)
+                taken = set().union(*(found for found in meanings.values() if len(found) == 1))
+                for name, found in meanings.items():
+                    if len(found) > 1:
+                        self.ruled_out[name] |= found & taken
 
     def _name(self, symbol: str, ids: list[str], listed_by: list[set[int]]) -> None:
         """Ids that share a symbol stay apart, as in the paper. The main one takes the symbol."""
@@ -91,16 +100,17 @@ class _Genes:
                 (symbol, main) if is_main else (f"{symbol}_{gene_id}", gene_id)
             )
 
-    def resolve(self, pairs: Pairs) -> pd.DataFrame:
+    def _meanings(self, pairs: Pairs) -> dict[str, set[str]]:
+        """The current human symbols that each feature without an id may be."""
         names = {name for gene_id, name in pairs if not gene_id}
-        is_human = species(*zip(*pairs, strict=True)) in ("human", "") if names else False
-        meanings = {name: self.table.meanings(name) if is_human else set() for name in names}
-        if len(pairs) >= _WHOLE_TRANSCRIPTOME:
-            # An annotation lists a gene once, so QARS cannot mean EPRS1 in a file that has EPRS.
-            taken = {
-                symbol for options in meanings.values() if len(options) == 1 for symbol in options
-            }
-            meanings = {name: (options - taken) or options for name, options in meanings.items()}
+        is_human = bool(names) and species(*zip(*pairs, strict=True)) in ("human", "")
+        return {name: self.table.meanings(name) if is_human else set() for name in names}
+
+    def resolve(self, pairs: Pairs) -> pd.DataFrame:
+        meanings = {
+            name: found.difference(self.ruled_out.get(name, ())) or found
+            for name, found in self._meanings(pairs).items()
+        }
         rows = [
             (*self.gene_of_id[gene_id], "id") if gene_id else self._by_name(name, meanings[name])
             for gene_id, name in pairs

@@ -47,6 +47,10 @@ class GeneList:
         stated = self.genes["genome"].mode()
         return _REFERENCES.get(len(self.genes)) or (stated.iloc[0] if len(stated) else "")
 
+    @property
+    def is_numbered(self) -> bool:
+        return all(str(number) in self.symbols for number in range(1, max(2, len(self.symbols))))
+
     def has(self, column: str) -> bool:
         return bool(self.genes[column].ne("").mean() > 0.5)
 
@@ -88,8 +92,8 @@ def overlap_problems(lists: list[GeneList], universe: GeneList | None, least: fl
     problems = []
     largest = max(lists, key=lambda genes: len(genes.symbols), default=None)
     for genes in lists:
-        if not genes.symbols:
-            problems.append(f"{genes.title} lists no genes, only spike-ins or nameless features.")
+        if genes.is_numbered and any(genes.symbols != other.symbols for other in lists):
+            problems.append(f"{genes} has row numbers for gene names. Give it ids or symbols.")
             continue
         for other in filter(None, (universe, largest)):
             shared = len(genes.symbols & other.symbols)
@@ -97,7 +101,8 @@ def overlap_problems(lists: list[GeneList], universe: GeneList | None, least: fl
             if share < least:
                 problems.append(
                     f"{genes} and {other} have too few genes in common: {shared:,}, an overlap of "
-                    f"{share:.0%} where --min_shared_genes asks for {least:.0%}. {_cause(genes, other)}"
+                    f"{share:.0%} where --min_shared_genes asks for {least:.0%}. "
+                    + _cause(genes, other)
                 )
                 break
     return problems
@@ -140,6 +145,8 @@ def _reference_notes(lists: list[GeneList]) -> list[str]:
 
 
 def _difference(genes: GeneList, largest: GeneList) -> str | None:
+    if genes.species and largest.species and genes.species != largest.species:
+        return f"{genes.species} against {largest.species}"
     ours, theirs = genes.reference, largest.reference
     if ours and theirs and not (ours.startswith(theirs) or theirs.startswith(ours)):
         return f"{ours} against {theirs}"

@@ -36,7 +36,7 @@ class GeneTable:
         """The current symbols that a name may stand for."""
         if name in self.main_id:
             return {name}
-        return set(self.aliases.get(name) or self.folded.get(fold(name), ()))
+        return set(self.aliases.get(name) or self.folded.get(fold(name), []))
 
 
 @cache

@@ -11,6 +11,7 @@ from atlasmith.harmonise.genes_check import gene_lists, overlap_problems
 from atlasmith.parameters.genes import GeneSettings
 
 _LOSSES = ("not_gene_expression", "recipe", "not_in_universe", "min_cells")
+_FEATURE = ["key", "copy"]  # what several files of a study list is counted once
 
 
 class GeneUnion:
@@ -47,18 +48,18 @@ class GeneUnion:
             self.positions.append(np.full(len(is_dropped), -1))
             self.positions[-1][column[is_gene]] = table["position"][is_gene]
             table["collided"] = is_gene & table["symbol"].duplicated(keep=False)
-            table["copy"] = table.groupby(["source_name", "own_id"]).cumcount()
+            table["key"] = table["symbol"].fillna(table["source_name"])
+            table["copy"] = table.groupby("key").cumcount()
             by_study.setdefault(part["study"], []).append(table)
-        # A feature that several files of a study list is counted once.
         self._features = {
-            study: pd.concat(own).drop_duplicates(["source_name", "own_id", "copy", "symbol"])
+            study: pd.concat(own).drop_duplicates(["source_name", *_FEATURE])
             for study, own in by_study.items()
         }
         self.var = var if universe is None else _with_names(var, universe.genes)
 
     def removals(self, study: str, is_kept: np.ndarray) -> tuple[int, dict[str, int]]:
         """How many features the study's files list, and how many each rule removes."""
-        features = self._fates(study, is_kept)
+        features = self._fates(study, is_kept).drop_duplicates(_FEATURE)
         genes = features[features["is_gene"]].sort_values("lost").drop_duplicates("symbol")
         lost = genes["lost"].value_counts()
         return len(features), {
@@ -72,7 +73,7 @@ class GeneUnion:
         """One row a study. `matched` and `unmatched` split its genes by whether they are known."""
         rows = []
         for study in self._features:
-            features = self._fates(study, is_kept)
+            features = self._fates(study, is_kept).drop_duplicates(_FEATURE)
             how = features["matched_by"].value_counts()
             unmatched = how.get("unknown", 0) + how.get("ambiguous", 0)
             in_atlas = features["position"][features["lost"] == ""].nunique()

@@ -14,7 +14,9 @@ from atlasmith.inputs.tables import read_table
 # Cell Ranger's types for Ensembl 84, which the paper used. Later releases say lncRNA for both
 # lincRNA and antisense.
 _GENE_TYPES = re.compile(r"protein_coding|lincRNA|antisense(_RNA)?|lncRNA|(IG|TR)_\w*gene")
-_HEADING = re.compile(r"(?i)x|(.*[ _.])?(genes?|features?|ensembl|symbols?|\w*(ids?|names?))")
+_HEADING = re.compile(
+    r"(?i)x|(.*[ _.])?(gene|feature|ensembl)?(gene|feature|ensembl|symbol|id|name)s?"
+)
 
 
 def read_universe(path: str | Path) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 import logging
 import re
+from operator import itemgetter
 
 import numpy as np
 import pandas as pd
@@ -34,6 +35,7 @@ RESERVED = frozenset(
 """Columns that atlasmith writes, besides the numbered ones below."""
 
 _NUMBERED = re.compile(r"((predicted_)?label_level|uncertainty(_level)?|anatomy_level|leiden)_\d+")
+_SAMPLE_HEADING = re.compile(r"(?i)sample|orig.ident|library|channel|^run")
 _NUMBER = r"-?(?:0|[1-9]\d{0,14})(?:\.\d+)?(?:[eE][+-]?\d+)?"
 
 
@@ -59,7 +61,7 @@ def with_cell_metadata(cells: pd.DataFrame, row: Row) -> pd.DataFrame:
         return cells
     table = read_table(row.cell_metadata)
     keys, column, listed = _join_column(cells.index, table, row)
-    table = _rows_of_this_file(table[listed.isin(keys)], listed, row)
+    table = _one_row_a_cell(_of_sample(table, row.sample), listed, keys, row)
     found = pd.Index(listed[table.index]).get_indexer(keys)
     if absent := int((found < 0).sum()):
         log.warning(
@@ -91,33 +93,44 @@ def _join_column(
             f"{row.path}: the cell name {exact[exact.duplicated()].iloc[0]!r} repeats, so "
             f"{row.cell_metadata} cannot be joined. Make the names unique in both."
         )
+    sample = row.sample or ""
+    spellings = [exact, *((sample + "_" + exact, exact + "_" + sample) if sample else ())]
+    best = 0
     for spell in (pd.Series.copy, _loosely):
-        keys = spell(exact)
-        known = set(keys)
-        matches = {name: len(known.intersection(spell(table[name]))) for name in table}
-        column = max(matches, key=matches.__getitem__)
-        if keys.is_unique and matches[column] >= max(1, min(len(keys), len(table)) / 2):
-            return keys, column, spell(table[column])
+        listed = {name: spell(table[name]) for name in table}
+        for keys in map(spell, spellings):
+            known = set(keys)
+            matches = {name: len(known.intersection(listed[name].tolist())) for name in table}
+            column, n = max(matches.items(), key=itemgetter(1))
+            if keys.is_unique and n >= max(1, min(len(keys), len(table)) / 2):
+                return keys, column, listed[column]
+            best = max(best, n)
     example = table.iat[0, 0] if len(table) else ""
     raise InputError(
         f"{row.cell_metadata}: no column names the cells of {row.path}, such as {exact[0]!r} "
-        f"(the table starts with {example!r}; at most {matches[column]:,} match). "
+        f"(the table starts with {example!r}; at most {best:,} match). "
         "Add a column of those names."
     )
 
 
-def _rows_of_this_file(table: pd.DataFrame, keys: pd.Series, row: Row) -> pd.DataFrame:
-    """One row a cell. In a table for a whole study, barcodes recur between samples."""
-    table = table.drop_duplicates()
-    if row.sample is not None and not keys[table.index].is_unique:
-        is_ours = table.eq(row.sample)
-        table = table[is_ours[is_ours.sum().idxmax()]] if is_ours.any(axis=None) else table
-    repeated = keys[table.index][keys[table.index].duplicated(keep=False)]
+def _of_sample(table: pd.DataFrame, sample: str | None) -> pd.DataFrame:
+    """In a table for a whole study, the same barcode is another cell in another sample."""
+    for name in table:
+        if (is_ours := table[name] == sample).any() and _SAMPLE_HEADING.search(name):
+            return table[is_ours]
+    return table
+
+
+def _one_row_a_cell(
+    table: pd.DataFrame, listed: pd.Series, keys: pd.Series, row: Row
+) -> pd.DataFrame:
+    table = table[listed[table.index].isin(keys)].drop_duplicates()
+    repeated = listed[table.index][listed[table.index].duplicated(keep=False)]
     if len(repeated):
         first, second = repeated.index[repeated == repeated.iloc[0]][:2]
         raise InputError(
             f"{row.cell_metadata}, rows {first} and {second}: both describe the cell "
-            f"{repeated.iloc[0]!r}. Keep one, or give this file's `sample` as the table spells it."
+            f"{repeated.iloc[0]!r}. Keep one, or give a `sample` here and in the samplesheet."
         )
     return table
 

@@ -50,7 +50,7 @@ def _are_level(totals: np.ndarray, tolerance: float) -> bool:
 
 def _are_per_million(totals: np.ndarray) -> bool:
     """Totals fall a little short of a million where genes were dropped afterwards."""
-    return len(totals) > 1 and np.mean((totals > 0.9e6) & (totals < 1.01e6)) > 0.9
+    return len(totals) > 1 and bool(np.mean((totals > 0.9e6) & (totals < 1.01e6)) > 0.9)
 
 
 def _unit(cell: np.ndarray) -> float:
@@ -91,4 +91,5 @@ def _were_rounded(cells: list[np.ndarray]) -> bool:
     # A count of one is the commonest value. Scaling makes it another number in each cell.
     units = [cell.min() for cell in cells if cell.min() > 1 and np.mean(cell == cell.min()) > 0.25]
     is_scaled = len(units) > 0.5 * len(cells) and len(set(units)) > 1
-    return is_scaled or _are_per_million(_totals(cells))
+    totals = _totals(cells)
+    return is_scaled or (_are_per_million(totals) and len(set(totals)) > 1)

@@ -56,7 +56,10 @@ class CountSource:
     @cached_property
     def features(self) -> pd.DataFrame:
         """Every feature in the file, as `describe_features` gives it."""
-        return describe_features(self.matrix.genes, self.is_kept)
+        features = describe_features(self.matrix.genes, self.is_kept)
+        if not features["is_gene"].any():
+            raise InputError(f"{self.row.path}: lists no genes, only spike-ins or blank names.")
+        return features
 
     def blocks(self, positions: np.ndarray | None = None) -> Iterator[sparse.csr_matrix]:
         """All cells in order, as canonical int32 CSR. Every value is checked on the way.
@@ -86,7 +89,8 @@ def open_counts(source: Row | str | Path) -> CountSource:
     row = source if isinstance(source, Row) else Row(study="counts", path=str(source))
     with _reading(row.path):
         contents = _contents(Path(row.path))
-        slots = ", ".join(contents.slots) or "none"
+        if not (slots := ", ".join(contents.slots)):
+            raise InputError(f"{row.path}: holds no matrix. Give a file with the RNA counts.")
         asked = _named_slot(row.counts, contents)
         genome = None if asked else row.counts
         if not (asked or contents.usual):

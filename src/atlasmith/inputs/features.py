@@ -1,4 +1,4 @@
-"""Finds ids, symbols and kinds of feature in a file's gene table, whatever its columns are named."""
+"""Finds ids, symbols and kinds of feature in a file's gene table, under any column names."""
 
 import re
 
@@ -47,13 +47,10 @@ def describe_features(genes: pd.DataFrame, is_kept: np.ndarray | None = None) ->
     """
     names = _text(genes.index)
     columns = {str(name): _text(genes[name]) for name in genes if genes[name].dtype.kind in "OT"}
-    # The column with the most distinct ids; one with few, such as orthologues, is not the gene's.
     options = [names, *(values for name, values in columns.items() if _may_hold_ids(name))]
     found = [values.str.extract(rf"({ENSEMBL_ID})(\.\d+)?").fillna("") for values in options]
-    ids = found[0]
-    for other in sorted(found[1:], key=lambda table: table[0].nunique(), reverse=True)[:1]:
-        if ids[0].ne("").mean() < 0.5 and other[0].nunique() >= ids[0].nunique():
-            ids = other.mask(other[0] == "", ids, axis=0)
+    ids = max(found, key=lambda table: table[0][table[0] != ""].nunique())
+    ids = ids.mask(ids[0] == "", found[0], axis=0)
     symbols = _symbols(names)
     is_unnamed = (symbols == "") | symbols.str.fullmatch(r"\d+")
     spelling = {re.sub("[^a-z]", "", name.lower()): name for name in columns}

@@ -17,7 +17,7 @@ class Probe:
     features: pd.DataFrame
 
 
-def probe(row: Row, genes: str | None = None) -> Probe:
+def probe(row: Row) -> Probe:
     """A file's tables. Raises InputError unless a sample of its values is raw counts."""
     source = open_counts(row)
     return Probe(row, source.slot, source.shape, source.cells, source.features)

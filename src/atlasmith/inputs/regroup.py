@@ -6,8 +6,7 @@ from numba.extending import intrinsic
 from scipy import sparse
 
 from atlasmith.errors import InputError
-
-MAX_COUNT = np.iinfo(np.int32).max
+from atlasmith.inputs.count_values import MAX_COUNT
 
 
 def regroup(block: sparse.csr_matrix, positions: np.ndarray, n_columns: int) -> sparse.csr_matrix:

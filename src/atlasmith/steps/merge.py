@@ -25,7 +25,7 @@ _EMPTY = "no_counts_in_kept_genes"
 
 @dataclass(frozen=True)
 class _Part:
-    """One file's counts, with the places of its cells among all cells and its genes in the union."""
+    """One file's counts, and the places of its cells and genes among those of all files."""
 
     study: str
     counts: CountFile
@@ -68,6 +68,11 @@ def merge(settings: MergeSettings, parts: list[Path], studies: list[Path], out: 
         folder = out / "excluded" / str(number)
         empty = _write(folder, own, cells, is_excluded, union.var, is_listed, sample_columns)
         removed_by[empty] = _EMPTY
+    if n_empty := (removed_by == _EMPTY).sum():
+        log.warning(
+            f"{n_empty:,} cells were removed for having no counts in the genes that pass "
+            "--genes and --min_cells."
+        )
 
     funnels = []
     for study, note in notes.items():
@@ -111,7 +116,7 @@ def _measured(sources: list[_Part], is_wanted: np.ndarray, n_genes: int) -> pd.D
         if is_wanted[source.cells].any():
             column = measured.setdefault(source.study, np.zeros(n_genes, bool))
             column[source.positions[source.positions >= 0]] = True
-    return pd.DataFrame(measured)
+    return pd.DataFrame(measured, index=range(n_genes))
 
 
 def _detected(sources: list[_Part], is_core: np.ndarray, n_genes: int, least: int) -> np.ndarray:

@@ -7,7 +7,6 @@ import h5py
 import numpy as np
 import pandas as pd
 
-from atlasmith.errors import InputError
 from atlasmith.harmonise.genes_check import gene_lists, title
 from atlasmith.inputs.cell_qc import cell_qc, qc_genes
 from atlasmith.inputs.counts import open_counts
@@ -28,8 +27,6 @@ def read(settings: ReadSettings, row: Row, out: Path) -> None:
     cells, features = source.cells, source.features
     name = title(row.study, row.path)
     listed = features[features["is_gene"]]
-    if listed.empty:
-        raise InputError(f"{row.path}: lists no genes, only spike-ins or nameless features.")
     (resolved,), _ = gene_lists([name], [listed], settings.genes)
     columns, _ = pd.factorize(listed["own_id"].mask(listed["own_id"] == "", listed["own_symbol"]))
     positions = np.full(len(features), -1)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass
-from itertools import chain, pairwise
+from itertools import chain, islice, pairwise
 from tempfile import TemporaryFile
 from typing import Any
 
@@ -142,22 +142,23 @@ def _rows(group: Any, indptr: np.ndarray, width: int) -> sparse.csr_matrix:
 
 def _in_order(pieces: Pieces, shape: tuple[int, int]) -> Iterator[sparse.csr_matrix]:
     """Sort by cell in bounded memory: put each piece in a scratch file, then read across them."""
-    head = [next(pieces, sparse.csr_matrix(shape)), next(pieces, None)]
-    if head[1] is None:
-        yield head[0]
+    head = list(islice(pieces, 2))
+    if len(head) < 2:
+        yield head[0] if head else sparse.csr_matrix(shape)
         return
     total = np.zeros(shape[0] + 1, np.int64)
     with TemporaryFile() as scratch, h5py.File(scratch, "w") as file:
-        groups = []
-        for piece in chain(head, pieces):
-            groups.append(file.create_group(str(len(groups))))
-            groups[-1].update(data=piece.data, indices=piece.indices, indptr=piece.indptr)
+        for number, piece in enumerate(chain((head.pop(0) for _ in range(2)), pieces)):
+            arrays = {"data": piece.data, "indices": piece.indices, "indptr": piece.indptr}
+            file.create_group(str(number)).update(arrays)
             total += piece.indptr
-        head.clear()
+        groups = list(file.values())
         for start, stop in _spans(total, store.BLOCK_ENTRIES):
             parts = [_rows(group, group["indptr"][start : stop + 1], shape[1]) for group in groups]
             # Stacked, then interleaved: row i of every part becomes one run of rows.
             order = np.arange(len(parts) * (stop - start)).reshape(len(parts), -1).T.ravel()
             runs = sparse.vstack(parts, format="csr")[order]
-            arrays = (runs.data, runs.indices, runs.indptr[:: len(parts)].copy())
-            yield sparse.csr_matrix(arrays, shape=(stop - start, shape[1]))
+            indptr = runs.indptr[:: len(parts)].copy()
+            yield sparse.csr_matrix(
+                (runs.data, runs.indices, indptr), shape=(stop - start, shape[1])
+            )

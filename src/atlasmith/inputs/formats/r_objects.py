@@ -94,7 +94,7 @@ def shape(node: RObject | None) -> tuple[int, int] | None:
 
 def transposed(node: RObject, start: int, stop: int) -> sparse.csr_matrix:
     """Columns `start` to `stop` of a genes x cells matrix, as cells x genes."""
-    n_rows, n_columns = shape(node) or (0, 0)
+    n_rows, _ = shape(node) or (0, 0)
     kind = next(iter(classes(node)), "matrix")
     if "data.frame" in classes(node):
         return from_dense(np.array([vector(column) for column in node.value[start:stop]], float))

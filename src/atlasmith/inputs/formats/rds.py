@@ -7,6 +7,7 @@ import re
 import warnings
 from collections.abc import Callable
 from functools import partial
+from lzma import LZMAError
 from pathlib import Path
 
 import numpy as np
@@ -32,7 +33,7 @@ def contents(path: Path) -> Contents:
     try:
         with warnings.catch_warnings(action="ignore"):
             root = parse_data(path.read_bytes(), extension=".rds").object
-    except (NotImplementedError, AssertionError, IndexError, RecursionError) as error:
+    except (RuntimeError, AssertionError, IndexError, LZMAError) as error:
         raise ValueError(f"it is not an R object that can be parsed ({error})") from error
     if "Seurat" in r.classes(root):
         return _seurat(root, path)
@@ -56,8 +57,8 @@ def _matrix(
 ) -> Matrix:
     n_genes, n_cells = _shape(path, values)
     own_genes, own_cells = r.dimnames(values)
-    cells = _table(cell_names if own_cells is None else own_cells, cell_table, n_cells)
-    genes = _table(gene_names if own_genes is None else own_genes, gene_table, n_genes)
+    cells = _table(own_cells if cell_names is None else cell_names, cell_table, n_cells)
+    genes = _table(own_genes if gene_names is None else gene_names, gene_table, n_genes)
     return Matrix(cells, genes, partial(_pieces, values, n_cells), True)
 
 
@@ -65,8 +66,8 @@ def _shape(path: Path, values: r.RObject) -> tuple[int, int]:
     shape = r.shape(values)
     if shape is None or (values.info.type.name == "S4" and r.attribute(values, "x") is None):
         raise InputError(
-            f"{path}: its counts are a {'/'.join(r.classes(values))}, which does not hold its values. "
-            'Convert them with as(counts, "dgCMatrix") and save it again.'
+            f"{path}: its counts are a {'/'.join(r.classes(values))}, which does not hold "
+            'its values. Convert them with as(counts, "dgCMatrix") and save it again.'
         )
     return shape
 
@@ -91,7 +92,7 @@ def _experiment(root: r.RObject, path: Path) -> Contents:
     gene_table = r.attribute(ranges or root, "elementMetadata")
     tables = (cell_names, cell_table, gene_names, gene_table)
     slots = {name: partial(_matrix, path, values, *tables) for name, values in assays.items()}
-    usual = [name for name in ("counts", "X") if name in slots]
+    usual: list[str] = [name for name in ("counts", "X") if name in slots]
     return Contents(dict(slots), usual or (list(slots) if len(slots) == 1 else []))
 
 

@@ -25,6 +25,9 @@ _HEAD_LINES = 30
 _VALUE = re.compile(r"[-+]?[\d.,]*([eE][-+]?\d+)?|(?i:na|nan|inf)")
 _CELL_NAME = r"(?i).*[ACGT]{8}|.*(cell|barcode|bc|well)[-_. ]?\d"
 _GENE_HEADING = re.compile(r"(?i)(gene|feature|ensembl|symbol)s?[-_. ]?(id|name|symbol)?s?")
+_DETAIL_HEADING = re.compile(
+    r"(?i)(gene[-_. ]?)?(chr|chromosome|start|end|strand|length|name|symbol|id|entrez.*)|cluster"
+)
 _CELL_HEADING = re.compile(r"(?i)(cell|barcode)s?[-_. ]?(id|name|barcode)?s?")
 
 
@@ -109,20 +112,29 @@ def _layout(path: Path) -> _Layout:
         )
     header, body = fields[first], fields[first + 1 :]
     header = [""] * (len(body[0]) - len(header) == 1) + header  # R gives row names no heading
-    n_leading = 1
-    while n_leading < len(header) and not any(
-        value and _VALUE.fullmatch(value) for line in body for value in line[n_leading:][:1]
-    ):
-        n_leading += 1
+
+    def describes_rows(column: int) -> bool:
+        texts = [not _VALUE.fullmatch(line[column]) for line in body if column < len(line)]
+        return sum(texts) > len(body) / 2 or bool(_DETAIL_HEADING.fullmatch(header[column]))
+
+    n_leading = next((n for n in range(1, len(header)) if not describes_rows(n)), len(header))
     columns = header[n_leading:]
+    names = [line[0] for line in body if line]
+    if _are_values(names) and not _DETAIL_HEADING.fullmatch(header[0]):
+        raise InputError(f"{path}: the first column holds values. Add a column of names before it.")
     if not columns:
         raise InputError(f"{path}: has no columns of numbers, so it is not a table of counts.")
-    if all(map(_VALUE.fullmatch, columns)) and len(set(columns)) < len(columns):
+    if _are_values(columns):
         raise InputError(
             f"{path}, line {head[first][0]}: holds values. Add a header of names above it."
         )
     headings = [name or f"column_{n}" for n, name in enumerate(header[:n_leading], 1)]
     return _Layout(path, delimiter, head[first][0], headings, columns)
+
+
+def _are_values(names: list[str]) -> bool:
+    """Names may be numbers too, but do not repeat."""
+    return all(map(_VALUE.fullmatch, names)) and len(set(names)) < len(names)
 
 
 def _pieces(layout: _Layout, n_genes: int | None, entries: int) -> Pieces:
