@@ -1,10 +1,13 @@
+include { cellsIn } from '../workflows/sizes.nf'
+
 // Nested clusters, markers, consensus labels and covariates.
 process ANNOTATE {
     label 'compute'
+    ext cells: { cellsIn(merged) }
 
     input:
     val job
-    path 'merged'
+    path merged, stageAs: 'merged'
     path 'normalised'
     path 'genes'
     path 'integrated'

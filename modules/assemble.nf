@@ -1,10 +1,13 @@
+include { cellsIn } from '../workflows/sizes.nf'
+
 // Write atlas.h5ad and cells.h5ad.
 process ASSEMBLE {
     label 'streaming'
+    ext cells: { cellsIn(merged) }
 
     input:
     val job
-    path 'merged'
+    path merged, stageAs: 'merged'
     path 'normalised'
     path 'genes'
     path 'integrated'

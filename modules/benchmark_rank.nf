@@ -1,11 +1,14 @@
+include { cellsIn } from '../workflows/sizes.nf'
+
 // Score the controls, rank the runs and recommend one.
 process BENCHMARK_RANK {
     label 'compute'
+    ext cells: { cellsIn(subset) }
 
     input:
     val job
     path scored, stageAs: 'scored?'
-    path 'subset'
+    path subset, stageAs: 'subset'
 
     output:
     path 'out'
@@ -18,5 +21,6 @@ process BENCHMARK_RANK {
     stub:
     """
     mkdir -p out/tables out/results
+    echo '{}' > out/best.json
     """
 }

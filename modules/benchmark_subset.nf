@@ -1,10 +1,13 @@
+include { cellsIn } from '../workflows/sizes.nf'
+
 // The benchmark's cells, genes and withheld labels, and all that its runs share.
 process BENCHMARK_SUBSET {
     label 'compute'
+    ext cells: { cellsIn(merged) }
 
     input:
     val job
-    path 'merged'
+    path merged, stageAs: 'merged'
     path 'normalised'
 
     output:

@@ -1,6 +1,8 @@
+include { cellsGuessed } from '../workflows/sizes.nf'
+
 // Find every problem with the inputs before any heavy work.
 process CHECK {
-    label 'small'
+    ext cells: { cellsGuessed(files) }
 
     input:
     tuple val(job), path(files, stageAs: 'staged?')

@@ -1,10 +1,13 @@
+include { cellsIn } from '../workflows/sizes.nf'
+
 // The atlas's UMAP.
 process LAY_OUT {
     label 'compute'
+    ext cells: { cellsIn(integrated) }
 
     input:
     val job
-    path 'integrated'
+    path integrated, stageAs: 'integrated'
 
     output:
     path 'out'

@@ -1,14 +1,17 @@
+include { cellsIn; onGpu } from '../workflows/sizes.nf'
+
 // Embed one study with the reference's model.
 process MAP_STUDY {
     tag "${meta.name}"
     label 'compute'
     label 'gpu'
+    ext cells: { cellsIn(query) }, gpu: { onGpu(job) }
 
     input:
     val job
-    tuple val(meta), path('query')
+    tuple val(meta), path(query, stageAs: 'query')
     path 'reference'
-    path 'model'
+    path 'model/model.pt'
 
     output:
     tuple val(meta), path('out')

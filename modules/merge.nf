@@ -1,7 +1,10 @@
+include { cellsIn } from '../workflows/sizes.nf'
+
 // The studies' kept cells in one count matrix, on one list of genes.
 process MERGE {
     tag "${meta.name}"
     label 'streaming'
+    ext cells: { cellsIn(parts) }
 
     input:
     tuple val(job), path(files, stageAs: 'staged?')

@@ -1,10 +1,13 @@
+include { cellsIn } from '../workflows/sizes.nf'
+
 // SCRAN size factors.
 process NORMALISE {
     label 'compute'
+    ext cells: { cellsIn(merged) }
 
     input:
     val job
-    path 'merged'
+    path merged, stageAs: 'merged'
 
     output:
     path 'out'

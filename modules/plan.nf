@@ -1,6 +1,5 @@
 // Convert and check the parameters, read the samplesheet, and plan every task.
 process PLAN {
-    label 'small'
     cache false
 
     input:

@@ -1,6 +1,9 @@
+include { cellsBeside } from '../workflows/sizes.nf'
+
 // Join the steps' tables, and draw the report and its figures.
 process REPORT {
     label 'streaming'
+    ext cells: { cellsBeside(tables) }
 
     input:
     val job

@@ -1,10 +1,13 @@
+include { cellsIn } from '../workflows/sizes.nf'
+
 // The final model's variable genes, and their counts.
 process SELECT_GENES {
     label 'streaming'
+    ext cells: { cellsIn(merged) }
 
     input:
     val job
-    path 'merged'
+    path merged, stageAs: 'merged'
     path 'normalised'
     path ranked, stageAs: 'ranked'
 

@@ -1,11 +1,14 @@
+include { cellsGuessed; cellsIn } from '../workflows/sizes.nf'
+
 // Label the mapped cells from their reference neighbours, and write query.h5ad.
 process TRANSFER_LABELS {
     label 'compute'
+    ext cells: { cellsIn(queries) + cellsGuessed(reference) }
 
     input:
     val job
-    tuple path(queries, stageAs: 'query?'), path(mapped, stageAs: 'mapped?')
-    path 'reference'
+    tuple val(metas), path(queries, stageAs: 'query?'), path(mapped, stageAs: 'mapped?')
+    path reference, stageAs: 'reference'
     path atlas, stageAs: 'atlas'
 
     output:

@@ -1,3 +1,4 @@
+include { reasons } from './failures.nf'
 include { asText; inOrder; job } from './jobs.nf'
 include { BENCHMARK_SUBSET } from '../modules/benchmark_subset.nf'
 include { BENCHMARK_RUN    } from '../modules/benchmark_run.nf'
@@ -16,26 +17,28 @@ workflow BENCHMARK {
     main:
     def wanted = plan.filter { it -> it.jobs.benchmark_run.size() > 0 }
     def subset = BENCHMARK_SUBSET(job(wanted, 'benchmark_subset'), merged, normalised)
-    def runs = plan
-        .flatMap { it -> it.jobs.benchmark_run }
-        .map { run -> tuple([name: run.run.name, order: run.run.name, gpu: run.run.gpu, after: run.run.after], asText(run)) }
-        .branch { meta, _job ->
-            later: meta.after
-            gpu: meta.gpu
-            cpu: true
-        }
-    def first = BENCHMARK_RUN(runs.cpu.map { meta, job -> tuple(meta, job, []) }, subset)
-        .mix(BENCHMARK_TRAIN(runs.gpu.map { meta, job -> tuple(meta, job, []) }, subset))
+    def runs = plan.flatMap { it -> it.jobs.benchmark_run }.branch { it ->
+        later: it.run.after
+        network: it.run.gpu
+        other: true
+    }
+    def first = BENCHMARK_TRAIN(runs.network.map { it -> runFrom(it, []) }, subset)
+        .mix(BENCHMARK_RUN(runs.other.map { it -> runFrom(it, []) }, subset))
     def later = runs.later
-        .map { meta, job -> tuple(meta.after, [meta, job]) }
-        .join(first.map { meta, out -> tuple(meta.name, out) }, remainder: true)
-        .filter { _name, run, _start -> run != null }
-        .map { _name, run, start -> run + [start ?: []] }
+        .map { it -> tuple(it.run.after, it) }
+        .join(first.map { meta, out -> tuple(meta.key, out) }, remainder: true)
+        .filter { it -> it[1] != null }
+        .map { _after, it, start -> runFrom(it, start ?: []) }
     def scores = BENCHMARK_SCORE(job(plan, 'benchmark_score'), first.mix(BENCHMARK_CONTINUE(later, subset)), subset)
-    def scored = inOrder(scores).map { _meta, out -> out }
-    def ranking = BENCHMARK_RANK(job(plan, 'benchmark_rank'), scored.toList(), subset)
+    def scored = inOrder(scores, plan.map { it -> it.jobs.benchmark_run.collect { each -> each.run.name } }).map { _meta, out -> out }
+    def to_rank = plan.combine(scored.count()).map { it, _count -> asText(it.jobs.benchmark_rank + [reasons: reasons()]) }
+    def ranking = BENCHMARK_RANK(to_rank.first(), scored.toList(), subset)
 
     emit:
     ranked  = ranking
     folders = subset.concat(scored, ranking)
+}
+
+def runFrom(planned, start) {
+    tuple([name: planned.run.name, key: planned.run.name], asText(planned), start)
 }

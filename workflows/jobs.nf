@@ -1,8 +1,14 @@
 // A job is a task's arguments as planned in Python. It reaches the script as one line of JSON.
 
+include { listing; members; stageable } from './staging.nf'
+
 // The JSON holds no single quote, so between single quotes it is plain text to the shell.
-def asText(job) {
-    groovy.json.JsonOutput.toJson(job).replace("'", '\\u0027')
+def asText(value) {
+    groovy.json.JsonOutput.toJson(value).replace("'", '\\u0027')
+}
+
+def fromText(text) {
+    new groovy.json.JsonSlurperClassic().parseText(text)
 }
 
 def job(plan, step) {
@@ -13,40 +19,28 @@ def stagedJob(plan, step) {
     plan.map { it -> withFiles(it.jobs[step]) }
 }
 
-// The job as text, and the user's files that it names. Missing ones are left for CHECK to report.
-def withFiles(job) {
-    def sources = job.files.collectMany { source -> withSiblings(source) }.unique()
-    def found = sources.findAll { source -> file(source, glob: false).exists() }
-    def paths = found.collect { source -> file(source, glob: false) }
-    // Nextflow's cache sees a folder's own size and time, but not its contents.
-    def contents = paths.findAll { path -> path.isDirectory() }.collect { folder -> listing(folder).md5() }
-    [asText(job + [files: found, contents: contents]), paths]
-}
-
-// A matrix.mtx file needs the barcodes and genes that share its prefix.
-def withSiblings(source) {
-    def parts = (source =~ /(?i)^(.*\/)([^\/]*)matrix\.mtx(\.gz)?$/)
-    if (!parts.matches()) {
-        return [source]
+// Under --final_method best, only the ranking can say whether the final method has use for a GPU.
+def finalJob(plan, best) {
+    def jobs = plan.combine(best.map { ranked -> [ranked] }).map { it, ranked ->
+        def method = ranked ? fromText(ranked.resolve('best.json').text).method : null
+        asText(it.jobs.integrate + (method && !(method in it.networks) ? [device: 'cpu'] : [:]))
     }
-    def names = entries(file(source, glob: false).parent).collect { path -> path.name }
-    def siblings = names.findAll { name -> name.startsWith(parts.group(2)) && name =~ /(?i)(barcodes|genes|features)\./ }
-    [source] + siblings.collect { name -> parts.group(1) + name }
+    jobs.first()
 }
 
-def entries(folder) {
-    folder.isDirectory() ? folder.list().toList().sort().collect { name -> folder.resolve(name) } : []
+// The job as text, and the user's files that it needs. Missing ones are left for CHECK to report.
+def withFiles(planned) {
+    def sources = planned.files.collectMany { source -> members(source) }.unique()
+    def paths = sources.collect { source -> stageable(file(source, glob: false)) }
+    // Nextflow's cache sees a folder's own size and time, but not its contents.
+    def contents = paths.findAll { path -> path.isDirectory() }.collect { store -> listing(store).md5() }
+    [asText(planned + [staged: sources, contents: contents]), paths]
 }
 
-def filesUnder(folder) {
-    entries(folder).collectMany { path -> path.isDirectory() ? filesUnder(path) : [path] }
-}
-
-def listing(folder) {
-    filesUnder(folder).collect { path -> "${folder.relativize(path)} ${path.size()} ${path.lastModified()}" }.join('\n')
-}
-
-// Tasks finish in any order; results must not depend on it.
-def inOrder(items) {
-    items.toSortedList { a, b -> a[0].order <=> b[0].order }.flatMap()
+// Tasks finish in any order; results must not depend on it. `items` start with a meta map, and
+// `keys` are their keys as planned. No task is told its place, so inserting one reruns no other.
+def inOrder(items, keys) {
+    items.toList().map { all -> [all] }
+        .combine(keys.map { planned -> [planned] })
+        .flatMap { all, planned -> all.sort(false) { item -> planned.indexOf(item[0].key) } }
 }

@@ -9,25 +9,27 @@ workflow STUDIES {
 
     main:
     def rows = plan.flatMap { it ->
-        it.jobs.read.collect { row -> [[name: row.name, key: row.key, study: row.study, files: row.files]] + withFiles(row.job) }
+        it.jobs.read.collect { row -> [[name: row.name, key: row.key]] + withFiles(row.job) }
     }
-    def parts = READ(rows)
-        .map { meta, out -> tuple(groupKey(meta.study, meta.files), [key: meta.key, out: out]) }
+    def owners = plan.flatMap { it ->
+        it.jobs.prepare.collectMany { study -> study.parts.collect { key -> tuple(key, groupKey(study, study.parts.size())) } }
+    }
+    def read = READ(rows)
+        .map { meta, out -> tuple(meta.key, out) }
+        .join(owners)
+        .map { key, out, study -> tuple(study, key, out) }
         .groupTuple()
-        .map { study, outs -> tuple(study.toString(), outs) }
-    def read = plan
-        .flatMap { it -> it.jobs.prepare.collect { study -> tuple(study.key, study) } }
-        .join(parts, failOnMismatch: true)
-        .map { _key, study, outs -> tuple(study, study.parts.collect { key -> outs.find { part -> part.key == key }.out }) }
-    // A study's place in the sheet stays out of its tasks, so that inserting another reruns nothing.
-    def prepared = PREPARE(read.map { study, outs -> [[name: study.name, key: study.key]] + withFiles(study.job) + [outs] })
+        .map { group, keys, outs ->
+            def study = group.getGroupTarget()
+            tuple([name: study.name, key: study.key], study.job, study.parts.collect { key -> outs[keys.indexOf(key)] })
+        }
+    def prepared = PREPARE(read.map { meta, job, parts -> [meta] + withFiles(job) + [parts] })
     def ordered = inOrder(
-        read.map { study, outs -> tuple(study.key, study, outs) }
-            .join(prepared.map { meta, out -> tuple(meta.key, out) }, failOnMismatch: true)
-            .map { _key, study, outs, out -> tuple([name: study.name, order: study.order], outs, out) }
+        read.map { meta, _job, parts -> tuple(meta, parts) }.join(prepared, failOnMismatch: true),
+        plan.map { it -> it.jobs.prepare.collect { study -> study.key } },
     )
 
     emit:
     studies = ordered
-    folders = plan.map { it -> it.checked }.concat(ordered.flatMap { _meta, outs, out -> outs + [out] })
+    folders = ordered.flatMap { _meta, parts, out -> parts + [out] }
 }

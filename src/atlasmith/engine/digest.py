@@ -5,7 +5,10 @@ import hashlib
 import re
 from collections.abc import Iterable
 from functools import cache
+from importlib.metadata import requires, version
 from pathlib import Path
+
+from atlasmith.errors import InputError
 
 PACKAGE = Path(__file__).parent.parent
 _LAZY_FUNCTION = re.compile(r"(atlasmith(?:\.\w+)+):\w+")
@@ -18,13 +21,29 @@ def package_digest(package: Path = PACKAGE) -> str:
 def step_digest(name: str, package: Path = PACKAGE) -> str:
     """Covers every module that the step can reach, and the data folders beside them."""
     found: set[Path] = set()
-    waiting = [package / "steps" / f"{name}.py"]
+    waiting = [package / "steps" / f"{name}.py", package / "engine" / "task.py"]
     while waiting:
         if (module := waiting.pop()) not in found:
             found.add(module)
             waiting += _imported(package, module)
     folders = {module.parent / "data" for module in found}
     return _digest(package, found.union(*(folder.rglob("*") for folder in folders)))
+
+
+def library_digest() -> str:
+    """Covers the versions of the libraries that atlasmith depends on."""
+    lines = (line for line in requires("atlasmith") or [] if ";" not in line)
+    versions = [version(re.split(r"[^\w.-]", line)[0]) for line in lines]
+    return hashlib.sha256(" ".join(versions).encode()).hexdigest()[:16]
+
+
+def require_same(expected: str, found: str) -> None:
+    if expected != found:
+        raise InputError(
+            "The atlasmith package that tasks run differs from this pipeline's src/. "
+            "Rebuild the container or environment from this revision, or run the revision that "
+            "it was built from (-r)."
+        )
 
 
 @cache

@@ -10,58 +10,86 @@ from pydantic_core import to_jsonable_python
 
 from atlasmith.benchmark.grid import plan_runs
 from atlasmith.engine import planning
-from atlasmith.engine.digest import package_digest, step_digest
+from atlasmith.engine.digest import library_digest, package_digest, require_same, step_digest
 from atlasmith.engine.publish import check_outdir
-from atlasmith.errors import InputError
-from atlasmith.inputs.samplesheet import by_study, read_samplesheet
+from atlasmith.inputs.row import Row
+from atlasmith.inputs.samplesheet import SamplesheetError, by_study, read_samplesheet
+from atlasmith.methods.table import METHODS
 from atlasmith.parameters.all import Parameters, parse
+from atlasmith.parameters.base import Settings
+
+NETWORKS = [name for name, method in METHODS.items() if method.uses_gpu]
 
 
 def plan(
     given: str,
-    samplesheet: dict[str, str],
+    paths: dict[str, str],
     present: list[str],
     earlier: list[str],
     source: Path,
     out: Path,
 ) -> None:
-    """Write out/plan.json.
+    """Write out/plan.json; for a samplesheet with bad rows, write that of the others and raise.
 
-    `given` is the parameters as JSON, with absolute paths; `samplesheet` has the sheet's `path`
-    here. `present` and `earlier` describe the results folder, as `check_outdir` takes them.
-    `source` is the pipeline's own copy of this package.
+    `given` is the parameters as JSON, with absolute paths. `paths` says where the `input` is here,
+    and a reference's `cells` and `model`. `present` and `earlier` describe the results folder, as
+    `check_outdir` takes them. `source` is the pipeline's own copy of this package.
     """
-    if package_digest(source) != package_digest():
-        raise InputError(
-            "The atlasmith package that tasks would run differs from this pipeline's src/. "
-            "Rebuild the container or environment from this revision, or run the revision that "
-            "it was built from (-r)."
-        )
+    require_same(package_digest(source), package_digest())
     parameters = parse(Parameters, json.loads(given))
     planning.check_environment(parameters)
-    rows = read_samplesheet(samplesheet["path"], posixpath.dirname(parameters.input))
+    if parameters.reference:
+        from atlasmith.mapping.reference import Reference
+
+        Reference(Path(paths["cells"])).require_model(Path(paths["model"]).parent)
+    try:
+        rows = read_samplesheet(paths["input"], posixpath.dirname(parameters.input))
+    except SamplesheetError as error:
+        if error.rows:
+            _write(parameters, error.rows, out)
+        raise
     inputs = [*planning.path_parameters(parameters).values(), *planning.row_files(rows)]
     check_outdir(
         parameters.outdir, "map" if parameters.reference else "build", present, earlier, inputs
     )
+    _write(parameters, rows, out)
 
+
+def input_files(parameters: Parameters, rows: list[Row]) -> dict[str, str]:
+    """The `inputs` of the step `record`."""
+    named = planning.path_parameters(parameters)
+    del named["outdir"]
+    if reference := named.pop("reference", None):
+        named |= {name: f"{reference}/{name}" for name in ("cells.h5ad", "model/model.pt")}
+    return {path: path for path in (*named.values(), *planning.row_files(rows))}
+
+
+def _write(parameters: Parameters, rows: list[Row], out: Path) -> None:
+    result = {"parameters": parameters, "networks": NETWORKS, "jobs": _jobs(parameters, rows)}
+    (out / "plan.json").write_text(json.dumps(to_jsonable_python(result), indent=1))
+
+
+def _jobs(parameters: Parameters, rows: list[Row]) -> dict[str, Any]:
     def job(step: str, files: list[str] | None = None, **own: Any) -> dict[str, Any]:
         arguments = shared[step] | own
         files = [*(files or []), *planning.path_parameters(arguments["settings"]).values()]
-        return arguments | {"code": digests[step], "files": list(dict.fromkeys(files))}
+        return arguments | digests[step] | {"files": list(dict.fromkeys(files))}
 
-    shared = planning.step_arguments(parameters)
-    digests = {step: step_digest(step) for step in shared}
+    # A job is part of its task's cache key, so the cap on memory reaches a task another way.
+    shared = planning.step_arguments(parameters.model_copy(update={"max_memory": None}))
+    shared["record"] = {"settings": Settings(), "parameters": planning.recorded(parameters)}
+    libraries = library_digest()
+    digests = {step: {"code": step_digest(step), "libraries": libraries} for step in shared}
     # Without its line number a row stays the same when another is inserted above it.
     studies = by_study([row.model_copy(update={"line": None}) for row in rows])
+    inputs = input_files(parameters, rows)
     jobs: dict[str, Any] = {step: job(step) for step in shared}
     jobs["check"] = job("check", planning.row_files(rows), rows=rows)
+    jobs["record"] = job("record", list(inputs), inputs=inputs)
     jobs["read"] = [
         {
             "key": row.key,
             "name": _tag(f"{study} {posixpath.basename(row.path)}"),
-            "study": own[0].key,
-            "files": len(own),
             "job": job("read", planning.row_files([row]), row=row),
         }
         for study, own in studies.items()
@@ -71,18 +99,18 @@ def plan(
         {
             "key": own[0].key,
             "name": _tag(study),
-            "order": order,
             "parts": [row.key for row in own],
             "job": job("prepare", [r.sample_metadata for r in own if r.sample_metadata], rows=own),
         }
-        for order, (study, own) in enumerate(studies.items())
+        for study, own in studies.items()
     ]
     jobs["benchmark_run"] = [
         job("benchmark_run", run=run) | ({} if run.gpu else {"device": "cpu"})
         for run in plan_runs(parameters)
     ]
-    result = {"parameters": parameters, "jobs": jobs}
-    (out / "plan.json").write_text(json.dumps(to_jsonable_python(result), indent=1))
+    if parameters.final_method not in (*NETWORKS, "best"):
+        jobs["integrate"]["device"] = "cpu"
+    return jobs
 
 
 def _tag(name: str) -> str:
