@@ -7,14 +7,24 @@ PIP := $(BIN)/python -m pip install --quiet --root-user-action=ignore --constrai
 # Sites that inspect HTTPS add their certificate to the system's store, not to conda-forge's Java.
 TRUST := $(firstword $(wildcard /etc/ssl/certs/java/cacerts /etc/pki/java/cacerts))
 
-.PHONY: demo test lint env env-r parameters pins
+DEVICES ?= cpu cuda
+ENGINE ?= $(shell command -v docker || command -v podman)
+IMAGE ?= localhost/atlasmith
+
+.PHONY: demo test lint nf-test env env-r env-gpu containers parameters pins
 
 demo: env
 	$(BIN)/nextflow run . --input assets/demo/samplesheet.csv \
 		--label_map assets/demo/label_map.csv --outdir results -resume
 
 test: lint
-	$(BIN)/pytest --numprocesses 2
+	OMP_NUM_THREADS=1 NUMBA_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+	@$(MAKE) --no-print-directory nf-test
+
+nf-test: env
+	@if command -v nf-test > /dev/null; then \
+		$(BIN)/python tests/nextflow/write_steps.py && PATH="$(VENV)/bin:$$PATH" nf-test test; \
+	else echo "nf-test is not on PATH, so its tests were skipped."; fi
 
 lint: env
 	$(BIN)/ruff check .
@@ -26,6 +36,17 @@ env: .venv/.libraries .venv/bin/nextflow
 # For --scran_engine r. R and its package scran must be installed already.
 env-r: env
 	RPY2_CFFI_MODE=ABI $(PIP) rpy2
+
+# Swaps in the CUDA build of PyTorch, for a GPU without containers.
+env-gpu: env
+	"$(MICROMAMBA)" remove --yes --quiet --force --prefix "$(VENV)" pytorch-cpu pytorch libtorch
+	$(PIP) $$(grep -o 'torch==.*' containers/conda-cuda.yml)
+
+containers:
+	for device in $(DEVICES); do \
+		"$(ENGINE)" build --file containers/Dockerfile --build-arg DEVICE=$$device \
+			--tag $(IMAGE):$$device . || exit; \
+	done
 
 parameters: env
 	$(BIN)/python scripts/write_parameter_files.py

@@ -58,6 +58,8 @@ def _add_options(parser: argparse.ArgumentParser, command: str) -> None:
     for title, fields in groups.items():
         group = parser.add_argument_group(title)
         for name, field in fields.items():
+            if f"{field.description}".startswith("Nextflow:"):
+                continue
             flag: dict[str, Any] = {"nargs": "?", "const": True} if field.annotation is bool else {}
             group.add_argument(
                 f"--{name}",

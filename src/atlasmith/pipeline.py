@@ -124,6 +124,7 @@ class _Run:
     def studies(self) -> list[tuple[list[Path], Path]]:
         """Check, read and prepare: each study's `read` folders and its `prepare` folder."""
         self.check()
+        self.step("record", inputs=planning.input_files(self.parameters, self.rows))
         studies = []
         for study, rows in by_study(self.rows).items():
             parts = [self.step("read", row.typed_path or "", row=row) for row in rows]

@@ -23,7 +23,7 @@ def make_study(seed, n_cells=150, types=TYPES):
         {"cell_type": labels, "patient": random.choice(["p1", "p2"], n_cells)},
         index=[f"cell{number}" for number in range(n_cells)],
     )
-    var = pd.DataFrame(index=[f"GENE{number}" for number in range(N_GENES)])
+    var = pd.DataFrame(index=[f"MADEUP{number}" for number in range(N_GENES)])
     return anndata.AnnData(sparse.csr_matrix(counts.astype(np.int32)), obs, var)
 
 

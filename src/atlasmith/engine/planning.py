@@ -11,6 +11,7 @@ from atlasmith.parameters.base import Clustered, Seeded, Settings
 
 STEP_SETTINGS: dict[str, type[Settings]] = {
     "check": studies.CheckSettings,
+    "record": Settings,
     "read": counts.ReadSettings,
     "prepare": studies.PrepareSettings,
     "merge": counts.MergeSettings,
@@ -42,7 +43,7 @@ def step_arguments(parameters: Parameters) -> dict[str, dict[str, Any]]:
     }
     for name in ("benchmark_run", "integrate", "map_study"):
         arguments[name]["device"] = "cuda" if parameters.gpu else "cpu"
-    for name in ("assemble", "transfer_labels"):
+    for name in ("record", "assemble", "transfer_labels"):
         arguments[name]["parameters"] = recorded(parameters)
     return arguments
 
@@ -69,6 +70,15 @@ def path_parameters(settings: Settings) -> dict[str, str]:
 
 def row_files(rows: list[Row]) -> list[str]:
     return list(dict.fromkeys(path for row in rows for n in PATHS if (path := getattr(row, n))))
+
+
+def input_files(parameters: Parameters, rows: list[Row]) -> dict[str, str]:
+    """The `inputs` of the step `record`."""
+    named = path_parameters(parameters)
+    del named["outdir"]
+    if reference := named.pop("reference", None):
+        named |= {name: f"{reference}/{name}" for name in ("cells.h5ad", "model/model.pt")}
+    return {path: path for path in (*named.values(), *row_files(rows))}
 
 
 def check_environment(parameters: Parameters) -> None:

@@ -42,7 +42,9 @@ def integrate(
         batches = pd.factorize(obs[settings.batch_key], sort=True)[0]
         values = log_values(cells.take(), obs["size_factor"].to_numpy())
         values = scale_by_batch(values, batches) if best.get("scaled") else values
-        given = MethodInput(values, None, batches, labels, settings.seed, settings.max_epochs)
+        given = MethodInput(
+            values, None, batches, labels, settings.seed, settings.max_epochs, device
+        )
         embedding = unsupervised = np.asarray(run_method(method, given).embedding)
     if predicted is None:
         predicted = np.asarray(names)[fill_labels(embedding, labels)] if len(names) else UNLABELLED

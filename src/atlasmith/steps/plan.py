@@ -16,7 +16,6 @@ from atlasmith.inputs.row import Row
 from atlasmith.inputs.samplesheet import SamplesheetError, by_study, read_samplesheet
 from atlasmith.methods.table import METHODS
 from atlasmith.parameters.all import Parameters, parse
-from atlasmith.parameters.base import Settings
 
 NETWORKS = [name for name, method in METHODS.items() if method.uses_gpu]
 
@@ -55,15 +54,6 @@ def plan(
     _write(parameters, rows, out)
 
 
-def input_files(parameters: Parameters, rows: list[Row]) -> dict[str, str]:
-    """The `inputs` of the step `record`."""
-    named = planning.path_parameters(parameters)
-    del named["outdir"]
-    if reference := named.pop("reference", None):
-        named |= {name: f"{reference}/{name}" for name in ("cells.h5ad", "model/model.pt")}
-    return {path: path for path in (*named.values(), *planning.row_files(rows))}
-
-
 def _write(parameters: Parameters, rows: list[Row], out: Path) -> None:
     result = {"parameters": parameters, "networks": NETWORKS, "jobs": _jobs(parameters, rows)}
     (out / "plan.json").write_text(json.dumps(to_jsonable_python(result), indent=1))
@@ -77,12 +67,11 @@ def _jobs(parameters: Parameters, rows: list[Row]) -> dict[str, Any]:
 
     # A job is part of its task's cache key, so the cap on memory reaches a task another way.
     shared = planning.step_arguments(parameters.model_copy(update={"max_memory": None}))
-    shared["record"] = {"settings": Settings(), "parameters": planning.recorded(parameters)}
     libraries = library_digest()
     digests = {step: {"code": step_digest(step), "libraries": libraries} for step in shared}
     # Without its line number a row stays the same when another is inserted above it.
     studies = by_study([row.model_copy(update={"line": None}) for row in rows])
-    inputs = input_files(parameters, rows)
+    inputs = planning.input_files(parameters, rows)
     jobs: dict[str, Any] = {step: job(step) for step in shared}
     jobs["check"] = job("check", planning.row_files(rows), rows=rows)
     jobs["record"] = job("record", list(inputs), inputs=inputs)

@@ -123,5 +123,5 @@ def _summarise(obs: pd.DataFrame, studies: pd.DataFrame, out: Path) -> None:
     table = studies.assign(cells=unknown.size(), unknown_share=unknown.mean().round(4))
     order = ["cells", "genes_matched", "genes_in_model", "unknown_share", "epochs"]
     write_table(out, "mapping/studies.csv", table[order].rename_axis("study").reset_index())
-    for study, share in table.loc[table["unknown_share"] > 0.5, "unknown_share"].items():
+    for study, share in table.loc[table["unknown_share"] > 0.25, "unknown_share"].items():
         log.warning("%.0f%% of the mapped cells of %s got no label.", 100 * share, study)

@@ -35,7 +35,7 @@ def model_data(counts: sparse.csr_matrix, obs: pd.DataFrame, genes: Any = None) 
         index=pd.Index(range(counts.shape[1]) if genes is None else genes, dtype=str)
     )
     obs = obs.set_axis(obs.index.astype(str))
-    return AnnData(sparse.csr_matrix(counts.shape), obs, var, layers={"counts": counts})
+    return AnnData(None, obs, var, layers={"counts": counts})
 
 
 def new_scvi(data: AnnData, batch_key: str, settings: dict, seed: int, device: str) -> Any:
