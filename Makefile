@@ -21,9 +21,11 @@ test: lint
 	OMP_NUM_THREADS=1 NUMBA_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 	@$(MAKE) --no-print-directory nf-test
 
+# NEXTFLOW=/path/to/nextflow runs these, and pytest's, on another version.
 nf-test: env
 	@if command -v nf-test > /dev/null; then \
-		$(BIN)/python tests/nextflow/write_steps.py && PATH="$(VENV)/bin:$$PATH" nf-test test; \
+		$(BIN)/python tests/nextflow/write_steps.py && \
+		PATH="$(if $(NEXTFLOW),$(dir $(NEXTFLOW)):)$(VENV)/bin:$$PATH" nf-test test; \
 	else echo "nf-test is not on PATH, so its tests were skipped."; fi
 
 lint: env
