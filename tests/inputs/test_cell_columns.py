@@ -28,13 +28,13 @@ def test_a_cell_table_is_joined_by_name_and_keeps_its_values(joined):
         "007;GGG-1;NA;3;1.1",
         "9;TTT-1;B;4;2",
         "7;AAA-1;T;NA;1.10",
-        "8;CCC-1;B;5;2",
+        "8;CCC-1;B;5,5;2",
     )
     assert list(cells["barcode"]) == ["AAA-1", "CCC-1", "GGG-1"]
     assert list(cells[column_name("donor")]) == ["7", "8", "007"]
     assert list(cells["kind"]) == ["T", "B", "NA"]
     assert list(cells["kind_file"]) == ["x", "y", "z"]
-    assert list(cells["depth"].fillna(0)) == [0, 5, 3]
+    assert list(cells["depth"].fillna(0)) == [0, 5.5, 3]
     assert list(cells["cluster"]) == ["1.10", "2", "1.1"]
 
 

@@ -283,6 +283,7 @@ def test_an_unclear_orientation_is_asked_for(tmp_path):
         (",a,b\nACTB,1,2\nCD3E,2\nCD4,1,1", "line 3: 1 values under 2 headings"),
         ("ACTB,1,1\nCD3E,0,2", "Add a header"),
         ("ACTB,CD3E\n0,1\n0,2", "Add a column of names"),
+        (",a,b\nACTB,1,2\nTotal,1,2", "'Total' is neither"),
         ("", "not a table of counts"),
     ],
 )

@@ -29,7 +29,8 @@ RESERVED = frozenset(
         ),
         *("doublet_score", "predicted_doublet", "seqwell_qc_cluster", "seqwell_cluster"),
         *("consensus_label", "label_support", "mislabelled", "size_factor_repaired"),
-        *("uncertainty", "nearest_label", "role", "_index"),
+        *("uncertainty", "nearest_label", "role"),
+        *("_index", "."),  # HDF5 cannot store these
     }
 )
 """Columns that atlasmith writes, besides the numbered ones below."""
@@ -138,6 +139,8 @@ def _one_row_a_cell(
 def _typed(values: pd.Series, is_name: bool) -> pd.Series:
     """Numbers where that loses nothing: `007` stays text, as does `1.10` beside `1.1`."""
     given = values[~values.isin(["", "NA", "NaN", "nan"])]
+    if not given.str.contains(r"\.|,\d{3}$").any():  # 1,5 is a decimal; 1,500 may be either
+        given = given.str.replace(",", ".")
     distinct = pd.Series(given.unique())
     if is_name or distinct.empty or not distinct.str.fullmatch(_NUMBER).all():
         return values.mask(values == "")

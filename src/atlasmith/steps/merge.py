@@ -91,21 +91,26 @@ def _open_parts(
 ) -> tuple[list[_Part], GeneUnion]:
     """In the order of the cell table, which holds each study's files together."""
     rows = cells.groupby("part", observed=True).indices
-    found = [(load(folder / "counts.h5ad", "uns"), folder / "counts.h5ad") for folder in folders]
-    found.sort(key=lambda pair: rows[pair[0]["part"]][0])
-    infos, files = [info for info, _ in found], [CountFile(path) for _, path in found]
-    order = np.concatenate([rows[info["part"]] for info in infos])
-    sizes = [len(rows[info["part"]]) for info in infos]
+    paths = {load(folder / "counts.h5ad", "uns/part"): folder / "counts.h5ad" for folder in folders}
+    keys = sorted(paths, key=lambda key: rows[key][0])
+    files = [CountFile(paths[key]) for key in keys]
+    order = np.concatenate([rows[key] for key in keys])
+    sizes = [len(rows[key]) for key in keys]
     if sizes != [file.shape[0] for file in files] or not np.array_equal(order, range(len(cells))):
         raise ValueError("the prepared cells are not those of the parts, in their order")
+
+    # A study may have hundreds of files, nearly always with one list of genes, loaded once.
+    lists = [(load(f.path, "uns/study"), load(f.path, "uns/features_digest")) for f in files]
+    distinct = {key: files[lists.index(key)] for key in lists}
     dropped = [
-        load(file.path, "var")["symbol"].isin(notes[info["study"]]["dropped_genes"]).to_numpy()
-        for info, file in zip(infos, files, strict=True)
+        file.var["symbol"].isin(notes[study]["dropped_genes"]).to_numpy()
+        for (study, _), file in distinct.items()
     ]
-    union = GeneUnion(infos, dropped, settings)
+    union = GeneUnion([load(file.path, "uns") for file in distinct.values()], dropped, settings)
+    positions = dict(zip(distinct, union.positions, strict=True))
     return [
-        _Part(info["study"], file, rows[info["part"]], positions)
-        for info, file, positions in zip(infos, files, union.positions, strict=True)
+        _Part(genes[0], file, rows[key], positions[genes])
+        for key, file, genes in zip(keys, files, lists, strict=True)
     ], union
 
 

@@ -1,11 +1,13 @@
 """Reads one file of the samplesheet into a count store, and measures each cell's QC."""
 
 import logging
+from hashlib import sha256
 from pathlib import Path
 
 import h5py
 import numpy as np
 import pandas as pd
+from pandas.util import hash_pandas_object
 
 from atlasmith.harmonise.genes_check import gene_lists, title
 from atlasmith.inputs.cell_qc import cell_qc, qc_genes
@@ -50,6 +52,7 @@ def read(settings: ReadSettings, row: Row, out: Path) -> None:
             "study": row.study,
             "title": name,
             "features": features.assign(column=positions),
+            "features_digest": sha256(hash_pandas_object(features).to_numpy()).hexdigest(),
         },
     )
     log.info(f"{name}: {len(cells):,} cells and {len(genes):,} genes, from {source.slot}")

@@ -22,13 +22,6 @@ def attribute(node: RObject, *path: str) -> RObject | None:
     return None if node is None or node.info.type.name in ("NILVALUE", "SYM") else node
 
 
-def variables(environment: RObject | None) -> dict[str | None, RObject]:
-    if environment is None:
-        return {}
-    chains = [environment.value.frame, *(environment.value.hash_table.value or ())]
-    return {name: value for chain in chains for name, value in _pairs(chain).items()}
-
-
 def _pairs(pair: RObject | None) -> dict[str | None, RObject]:
     found = {}
     while pair is not None and pair.tag is not None:

@@ -33,8 +33,11 @@ def contents(path: Path) -> Contents:
     try:
         with warnings.catch_warnings(action="ignore"):
             root = parse_data(path.read_bytes(), extension=".rds").object
-    except (RuntimeError, AssertionError, IndexError, LZMAError) as error:
-        raise ValueError(f"it is not an R object that can be parsed ({error})") from error
+    except (RuntimeError, AssertionError, IndexError, ValueError, LZMAError) as error:
+        raise InputError(
+            f"{path}: cannot be read: {error}. It is damaged, or holds compiled R code. In R, "
+            "save it again after DietSeurat() or updateObject(), or save the count matrix alone."
+        ) from error
     if "Seurat" in r.classes(root):
         return _seurat(root, path)
     if r.attribute(root, "colData") is not None:
@@ -83,7 +86,7 @@ def _pieces(values: r.RObject, n_cells: int, entries: int) -> Pieces:
 
 
 def _experiment(root: r.RObject, path: Path) -> Contents:
-    assays = r.items(r.attribute(root, "assays", "data", "listData") or _old_assays(root))
+    assays = r.items(r.attribute(root, "assays", "data", "listData"))
     cell_table = r.attribute(root, "colData")
     cell_names = r.vector(r.attribute(cell_table, "rownames"))
     ranges = r.attribute(root, "rowRanges")
@@ -94,12 +97,6 @@ def _experiment(root: r.RObject, path: Path) -> Contents:
     slots = {name: partial(_matrix, path, values, *tables) for name, values in assays.items()}
     usual: list[str] = [name for name in ("counts", "X") if name in slots]
     return Contents(dict(slots), usual or (list(slots) if len(slots) == 1 else []))
-
-
-def _old_assays(root: r.RObject) -> r.RObject | None:
-    """Until 2019 the assays were a variable in an environment."""
-    variables = r.variables(r.attribute(root, "assays", ".xData"))
-    return r.attribute(variables.get(".->data") or variables.get("data"), "listData")
 
 
 def _seurat(root: r.RObject, path: Path) -> Contents:

@@ -60,6 +60,9 @@ def contents(path: Path) -> Contents:
     if rows.index.tolist() in ([str(n + first) for n in range(len(rows))] for first in (0, 1)):
         rows = rows.set_index(rows.columns[0]).rename_axis(None) if details else rows
     columns = named(layout.columns)
+    for name in (rows.index[-1], columns.index[-1]):
+        if re.fullmatch(r"(?i)(grand )?(total|sum)s?:?", name):
+            raise InputError(f"{path}: {name!r} is neither a gene nor a cell. Remove it.")
     slots = {
         "genes_in_rows": lambda: Matrix(columns, rows, partial(_pieces, layout, len(rows)), False),
         "genes_in_columns": lambda: Matrix(rows, columns, partial(_pieces, layout, None), True),
@@ -171,7 +174,7 @@ def _bad_line(layout: _Layout, rows: tuple[tuple[int, list[str], str], ...]) -> 
             _numbers(layout, [line])
         except ValueError:
             values = next(csv.reader([line], delimiter=layout.delimiter))
-            odd = [value for value in values if not re.fullmatch(r" *[-+.\deE]+ *", value)]
+            odd = [v for v in values or [""] if not re.fullmatch(r" *[-+.0-9eE]+ *", v)]
             cause = (
                 f"{odd[0]!r} is not a count"
                 if odd
