@@ -91,11 +91,12 @@ def test_the_page_opens_with_the_verdict(page):
     for words in (
         f"Look at {SCRIPT}.",
         "mislabelled",
-        "Conos failed",
         "scANVI, which ranks 3 of 3",
     ):
         assert words in look
     assert "ran out of memory" in page.inner_text("#benchmark")
+    leader = page.locator("#benchmark tbody tr").first.inner_text().split()
+    assert leader[:5] == ["1", "Harmony", "0.80", "0.80", "0.80"]
 
 
 def test_every_figure_draws_and_every_link_leads_somewhere(page, built):

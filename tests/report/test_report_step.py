@@ -61,7 +61,6 @@ def test_a_mapping_counts_the_query_alone(tmp_path):
     summary = section(results, "summary")
     assert "scANVI atlas of 1,500 cells. 500 cells 1 study" in summary
     assert "48.0% of cells were named" in summary
-    assert "Many cells are unknown in new (52%)" in summary
     assert "scArches" in section(results, "methods")
 
 

@@ -20,9 +20,10 @@ _CONTROL = "#8993a0"
 def scores(ranking: pd.DataFrame) -> Figure:
     """Batch against biology. The shuffled and perfect controls would squeeze the rest together."""
     shown = ranking[~ranking["control"] | (ranking["method"] == "unintegrated")]
+    shown = shown[::-1]  # the best is drawn last, on top
     methods = colours_for(sorted(set(shown["method"][~shown["control"]])))
     paints = [methods.get(method, _CONTROL) for method in shown["method"]]
-    canvas, (axes,) = panels(1, 1, 6, 4.2)
+    canvas, (axes,) = panels(1, 1, 5.2, 3.6)
     edges = [INK if tied else "white" for tied in shown["tied"]]
     axes.scatter(
         shown["batch"], shown["biology"], s=190, c=paints, edgecolors=edges, linewidths=1.4
@@ -34,12 +35,14 @@ def scores(ranking: pd.DataFrame) -> Figure:
         "ha": "center",
         "va": "center_baseline",
     }
-    for row in shown.dropna(subset=["rank", "batch", "biology"]).itertuples():
+    # Two outputs of one run may coincide, and their ranks would be unreadable.
+    placed = shown.dropna(subset=["rank", "batch", "biology"]).round({"batch": 3, "biology": 3})
+    for row in placed.drop_duplicates(["batch", "biology"], keep="last").itertuples():
         axes.text(row.batch, row.biology, f"{row.rank:.0f}", **look)
     axes.set(xlabel="Batch removal", ylabel="Biology kept")
     axes.margins(0.08)
     key = zip(shown["method"].map(method_title), paints, strict=True)
-    legend(canvas, dict(key), beside=True)
+    legend(canvas, dict(reversed(list(key))), beside=True)
     caption = (
         "Batch against biology, on cells whose labels were withheld: top right is best. Numbers "
         "are ranks, and a dark ring marks the leader and whatever ties with it."
@@ -54,7 +57,7 @@ def summary_table(ranking: pd.DataFrame, metrics: pd.DataFrame) -> Figure:
     scaled = (metrics - metrics.min()) / (metrics.max() - metrics.min())
     scaled = scaled.mask(metrics.notna() & scaled.isna(), 0.5)
     rows, x, headings = np.arange(len(ranking)), 0.0, {}
-    canvas, (axes,) = panels(1, 1, WIDTH, 1.3 + 0.27 * len(ranking))
+    canvas, (axes,) = panels(1, 1, WIDTH - 2.2, 0.1 + 0.27 * len(ranking))
     for group, shade in _SHADES.items():
         totals = ranking["hlca_score" if group == "overall" else f"hlca_{group}"].to_numpy(float)
         paint = colormaps[shade]
@@ -88,20 +91,20 @@ def summary_table(ranking: pd.DataFrame, metrics: pd.DataFrame) -> Figure:
 
 
 def umaps(points: pd.DataFrame, ranking: pd.DataFrame, results: Results) -> Iterator[Figure]:
-    outputs = points.groupby("name")
+    outputs, batch_key = points.groupby("name"), results.parameters["batch_key"]
     for column, noun in (("label", "cell type"), ("batch", "batch")):
         names = sorted(set(points[column]))
         if len(names) < 2:
             continue
-        known = results.colours("label" if column == "label" else "dataset")
+        known = results.type_colours if column == "label" else results.colours(batch_key)
         colours = colours_for(names)
         if set(names) <= set(known):
             colours = {name: colour for name, colour in known.items() if name in names}
-        canvas, grid = panels(len(ranking), 4, WIDTH / 4, 2.3)
+        canvas, grid = panels(len(ranking), 4, 2.2, 1.9, (0.25, 0.45))
         for axes, row in zip(grid, ranking.itertuples(), strict=True):
             cells = outputs.get_group(row.name).sample(frac=1, random_state=0)
             paints = drawing.painted(cells[column], colours)
-            drawing.draw_cells(axes, cells[["x", "y"]].to_numpy(), 2.5, c=paints)
+            drawing.draw_cells(axes, cells[["x", "y"]].to_numpy(float), 2.5, c=paints)
             rank = "" if pd.isna(row.rank) else f"{row.rank:.0f}. "
             axes.set_title(rank + row.title.replace(", ", ",\n", 1))
         legend(canvas, colours)
@@ -117,7 +120,7 @@ def costs(ranking: pd.DataFrame) -> Figure:
         r" \((features|embedding)\)|(features|embedding), ", "", regex=True
     )
     measures = {"seconds": "Seconds", "peak_memory_gb": "Peak memory (GB)"}
-    canvas, grid = panels(2, 2, WIDTH / 2.2, 0.6 + 0.22 * len(runs))
+    canvas, grid = drawing.bar_chart(len(runs), 2)
     for axes, (name, title) in zip(grid, measures.items(), strict=True):
         bars = axes.barh(range(len(runs)), runs[name], 0.7, color=BLUE)
         axes.bar_label(bars, fmt=lambda x: f"{x:,.0f}" if x >= 10 else f"{x:.2g}", padding=3)

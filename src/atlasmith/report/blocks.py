@@ -11,7 +11,9 @@ from atlasmith.report.tables import NUMBER
 
 MAX_ROWS = 500
 MAX_COLUMNS = 60
-_COUNTS = re.compile(r"(^|_)(cells|genes|before|removed|after|listed|matched|lost|kept)($|_)")
+_COUNTS = re.compile(
+    r"(^|_)(cells|genes|counts|before|removed|after|listed|matched|lost|kept|atlas)($|_)"
+)
 
 
 @dataclass
@@ -39,6 +41,9 @@ class Table:
         """The heading of each column shown, whether it sorts as numbers, and its values."""
         columns = []
         for name, column in self.rows.iloc[:MAX_ROWS, :MAX_COLUMNS].items():
+            if column.dtype.kind == "f" and (column % 1 > 0).any():
+                digits = 2 if column.round(2).equals(column) else 3
+                column = column.map(f"{{:.{digits}f}}".format, na_action="ignore")
             values = [_shown(value, bool(_COUNTS.search(name))) for value in column]
             numbers = (re.fullmatch(NUMBER, re.sub("[,%]", "", value)) for value in values if value)
             columns.append((heading(name), name != "cluster" and all(numbers), values))
@@ -91,7 +96,7 @@ def _shown(value: Any, is_count: bool) -> str:
     if isinstance(value, bool | np.bool_):
         return "yes" if value else ""
     if isinstance(value, str):
-        if is_count and re.fullmatch(r"\d{1,15}(\.0)?", value):
+        if is_count and re.fullmatch(r"\d{1,15}(\.[05])?", value):
             return f"{float(value):,.0f}"
         if not re.fullmatch(r"-?\d+\.\d{5,}(e-\d+)?", value):
             return shortened(value, 600)

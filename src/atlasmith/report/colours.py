@@ -31,7 +31,7 @@ def _palette() -> list[str]:
     lab = _oklab(grid)
     chroma = np.hypot(lab[:, 1], lab[:, 2])
     # Neither so pale that it is lost on white, nor near grey or black, nor glaring.
-    usable = (lab[:, 0] > 0.36) & (lab[:, 0] < 0.88) & (chroma > 0.05) & (chroma < 0.23)
+    usable = (lab[:, 0] > 0.42) & (lab[:, 0] < 0.88) & (chroma > 0.05) & (chroma < 0.2)
     grid, lab = grid[usable], lab[usable]
     taken = _oklab(np.array([to_rgb(colour) for colour in (*_FIRST, GREY, INK)]))
     gaps = np.linalg.norm(lab[:, None] - taken, axis=2).min(axis=1)

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.cm import ScalarMappable
 from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure as Canvas
 from matplotlib.lines import Line2D
@@ -32,10 +33,12 @@ _STYLE = {
     "axes.spines.top": False,
     "axes.titlelocation": "left",
     "axes.titlesize": 9.5,
-    "figure.constrained_layout.use": True,
     "font.sans-serif": ["Arial", "Helvetica", "Liberation Sans", "DejaVu Sans"],
     "font.size": 8.5,
     "legend.frameon": False,
+    "savefig.bbox": "tight",
+    "savefig.dpi": 200,
+    "savefig.pad_inches": 0.2,  # the viewer's font may be wider
     "svg.fonttype": "none",  # text stays editable
     "svg.hashsalt": "atlasmith",  # the same figure gives the same file
     "text.color": INK,
@@ -53,17 +56,25 @@ def style() -> Iterator[None]:
         yield
 
 
-def panels(n: int, columns: int, width: float, height: float) -> tuple[Canvas, list[Axes]]:
-    """A grid of n panels, each of that size in inches."""
+def panels(
+    n: int, columns: int, width: float, height: float, gap: tuple[float, float] = (0.25, 0.25)
+) -> tuple[Canvas, list[Axes]]:
+    """A grid of n panels, with sizes in inches. Labels go outside, and the figure grows to them."""
     columns = min(columns, n)
     rows = -(-n // columns)
-    canvas = Canvas((width * columns, height * rows))
+    canvas = Canvas(((width + gap[0]) * columns - gap[0], (height + gap[1]) * rows - gap[1]))
+    canvas.subplots_adjust(0, 0, 1, 1, gap[0] / width, gap[1] / height)
     return canvas, [canvas.add_subplot(rows, columns, place + 1) for place in range(n)]
+
+
+def bar_chart(n_rows: int, n_panels: int = 1) -> tuple[Canvas, list[Axes]]:
+    """Panels side by side, with room on the page for the names of their rows."""
+    return panels(n_panels, n_panels, (WIDTH - 2.6) / n_panels, 0.1 + 0.25 * n_rows)
 
 
 def finished(canvas: Canvas, name: str, caption: str) -> Figure:
     text = io.StringIO()
-    canvas.savefig(text, format="svg", dpi=200, bbox_inches="tight", metadata={"Date": None})
+    canvas.savefig(text, format="svg", metadata={"Date": None})
     return Figure(name, caption, text.getvalue())
 
 
@@ -92,11 +103,19 @@ def legend(canvas: Canvas, colours: dict[str, str], columns: int = 4, beside: bo
     shown = dict(list(colours.items())[:MAX_LEGEND])
     dots = [Line2D([], [], color=colour, marker="o", linestyle="") for colour in shown.values()]
     more = f"The first {len(shown)} of {len(colours):,}" if len(shown) < len(colours) else None
-    place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "ncols": columns}
+    below = (0.5, -0.45 / canvas.get_figheight())
+    place = {"loc": "upper center", "bbox_to_anchor": below, "ncols": columns}
     if beside:
         place = {"loc": "center left", "bbox_to_anchor": (1, 0.5), "ncols": 1 + (len(shown) > 30)}
     names = [shortened(name, 36) for name in shown]
     canvas.legend(dots, names, title=more, handletextpad=0, columnspacing=0.5, **place)
+
+
+def colour_bar(axes: Axes, shades: ScalarMappable, title: str) -> None:
+    width, height = axes.bbox.size / axes.figure.dpi
+    length = min(1, 1.6 / height)
+    inset = axes.inset_axes((1 + 0.2 / width, 0.5 - length / 2, 0.13 / width, length))
+    axes.figure.colorbar(shades, inset, label=title).outline.set_visible(False)
 
 
 def sample_cells(groups: pd.Series, most: int = MAX_POINTS) -> np.ndarray:
@@ -118,7 +137,7 @@ def painted(values: pd.Series, colours: dict[str, str]) -> np.ndarray:
     return to_rgba_array([*colours.values(), GREY])[codes]
 
 
-def draw_cells(axes: Axes, points: np.ndarray, size: float, **look: object) -> object:
+def draw_cells(axes: Axes, points: np.ndarray, size: float, **look: object) -> ScalarMappable:
     """Points on a UMAP, whose axes have no units."""
     axes.set_axis_off()
     return axes.scatter(*points.T, s=size, linewidths=0, rasterized=True, **look)

@@ -14,7 +14,7 @@ from atlasmith.report.tables import NUMBER
 from atlasmith.vocabulary import UNKNOWN, UNLABELLED
 
 _NAMES = {
-    *("study", "dataset", "sample", "donor", "batch", "covariate", "name", "cell", "gene"),
+    *("study", "dataset", "sample", "donor", "covariate", "name", "cell", "gene"),
     *("cluster", "cell_type", "marks", "label", "original_label", "consensus_label"),
     *("top_label", "top_donor", "top_dataset"),
 }
@@ -65,11 +65,10 @@ class Results:
 
     @cached_property
     def types(self) -> list[str]:
-        """Every cell type, with relatives together where there is a hierarchy."""
+        """The core's cell types, with relatives together where there is a hierarchy."""
         order = [name for name in ("label_level_1", "label_level_2", "label") if name in self.obs]
         labels = self.core[order].drop_duplicates().astype(str).sort_values(order)["label"]
-        names = [*labels, *(name for key in _TYPE_COLUMNS for name in names_in(self.obs.get(key)))]
-        return [name for name in dict.fromkeys(names) if name not in (UNLABELLED, UNKNOWN)]
+        return [name for name in dict.fromkeys(labels) if name != UNLABELLED]
 
     @property
     def type_column(self) -> str | None:
@@ -78,12 +77,23 @@ class Results:
 
     def colours(self, column: str, cells: pd.DataFrame | None = None) -> dict[str, str]:
         """The colours of the values that the cells have: the same for a name in every figure."""
-        if column in _TYPE_COLUMNS:
-            everything = colours_for([*self.types, UNLABELLED, UNKNOWN])
-        else:
-            everything = colours_for(names_in(self.obs[column]))
+        everything = self.type_colours if column in _TYPE_COLUMNS else self._by_size(column)
         names = set(names_in((self.obs if cells is None else cells)[column]))
         return {name: colour for name, colour in everything.items() if name in names}
+
+    @cached_property
+    def type_colours(self) -> dict[str, str]:
+        others = (
+            name for key in ("label", "benchmark_label") for name in names_in(self.obs.get(key))
+        )
+        return self._by_size("label", [*dict.fromkeys([*self.types, *others, UNLABELLED, UNKNOWN])])
+
+    def _by_size(self, column: str, names: list[str] | None = None) -> dict[str, str]:
+        """The commonest values get the first, clearest colours."""
+        names = names or names_in(self.obs[column])
+        sizes = self.obs[column].value_counts().rename(str).to_dict()
+        colours = colours_for(sorted(names, key=lambda name: -sizes.get(name, 0)))
+        return {name: colours[name] for name in names}
 
     def table(self, name: str) -> pd.DataFrame:
         """A table with its numbers and flags read as such. It is empty if it was not written."""

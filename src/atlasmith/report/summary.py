@@ -4,16 +4,21 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from atlasmith.report.blocks import counted, listed, shortened
-from atlasmith.report.results import Results, method_title
+from atlasmith.report.results import Results
 from atlasmith.report.sections.annotation import judged_clusters
-from atlasmith.report.sections.benchmark import ranking_of, verdict
+from atlasmith.report.sections.benchmark import final_candidates, ranking_of, verdict
 from atlasmith.report.sections.filters import EXCLUDED, funnel, reason
 from atlasmith.report.sections.mapping import has_predictions
 from atlasmith.vocabulary import UNKNOWN, UNLABELLED
 
 MAX_WARNINGS = 12
 HEAVY_LOSS = 0.25
-MANY_UNKNOWN = 0.25
+
+_SECTION_OF_STEP = {
+    "normalise": "size-factors",
+    "benchmark_rank": "benchmark",
+    "transfer_labels": "mapping",
+}
 
 type Point = tuple[str, str | None]
 """A sentence, and the key of the section that says more."""
@@ -72,8 +77,8 @@ def _removed(results: Results) -> Card:
         points.append((f"{counted(n, 'cell')}: {reason(rule)}{saved}.", None))
     _, genes = funnel(results, "genes")
     for rule, n in genes.items():
-        span = f"{n.max():,}" if n.min() == n.max() else f"{n.min():,} to {n.max():,}"
-        points.append((f"{span} genes a study: {reason(rule)}.", None))
+        most = "Up to " if n.min() < n.max() else ""
+        points.append((f"{most}{counted(n.max(), 'gene')} per study: {reason(rule)}.", None))
     return Card("removed", "Removed", headline, points)
 
 
@@ -91,8 +96,10 @@ def _transfer(results: Results) -> Card:
 
 
 def _concerns(results: Results) -> Iterator[Point]:
-    warnings = list(dict.fromkeys(results.texts.get("qc/warnings.csv", {}).get("message", ())))
-    yield from ((shortened(message, 600), None) for message in warnings[:MAX_WARNINGS])
+    table = results.texts.get("qc/warnings.csv", {})
+    warnings = list(dict(zip(table.get("message", ()), table.get("step", ()), strict=True)).items())
+    for message, step in warnings[:MAX_WARNINGS]:
+        yield shortened(message, 600), _SECTION_OF_STEP.get(step)
     if more := warnings[MAX_WARNINGS:]:
         yield f"{counted(len(more), 'more warning')} in qc/warnings.csv.", "tables"
 
@@ -112,13 +119,6 @@ def _concerns(results: Results) -> Iterator[Point]:
     ):
         if n := sum(clusters.get(flag, ())):
             yield f"{words} in {n} of {counted(len(clusters), 'cluster')}.", "clusters"
-
-    if has_predictions(results):
-        unknown = results.query["predicted_label"] == UNKNOWN
-        shares = unknown.groupby(results.query["study"], observed=True).mean()
-        if len(high := shares[shares > MANY_UNKNOWN]):
-            studies = listed(f"{study} ({share:.0%})" for study, share in high.items())
-            yield f"Many cells are unknown in {studies}: the atlas may lack their types.", "mapping"
     yield from _benchmark_concerns(results)
 
 
@@ -126,14 +126,12 @@ def _benchmark_concerns(results: Results) -> Iterator[Point]:
     ranking = ranking_of(results)
     if ranking.empty:
         return
-    if len(failed := ranking[ranking["status"] == "failed"]):
-        names = listed(failed["method"].drop_duplicates().map(method_title))
-        yield f"Benchmark runs of {names} failed.", "benchmark"
-    final = ranking[ranking["method"] == results.about["final_method"]]
-    if ranking["recommended"].any() and final["score"].notna().any() and not final["tied"].any():
+    usable = final_candidates(ranking)
+    final = usable[usable["method"] == results.about["final_method"]]
+    if len(final) and not final["tied"].any() and final.index[0] != usable.index[0]:
         yield (
             f"The atlas uses {results.final_method}, which ranks {final['rank'].min():.0f} of "
-            f"{ranking['rank'].count()}. With --final_method best it would use the best "
-            "method that gives an embedding.",
+            f"{ranking['rank'].count()}. With --final_method best it would use "
+            f"{usable['title'].iloc[0]}. Only scVI and scANVI atlases can be mapped onto.",
             "benchmark",
         )

@@ -34,7 +34,7 @@ function placeNames(plot, names) {
   const placed = [];
   for (const name of names) {
     const clashes = (other) =>
-      Math.abs(name.y - other.y) * pixels < 17 &&
+      Math.abs((name.y - other.y) * pixels + name.yshift - other.yshift) < 17 &&
       Math.abs(name.x - other.x) * pixels < 3.3 * (name.text.length + other.text.length) + 6;
     const inside = xs[0] < name.x && name.x < xs[1] && ys[0] < name.y && name.y < ys[1];
     if (inside && !placed.some(clashes)) placed.push(name);
@@ -147,7 +147,11 @@ async function explore() {
       names = [...groups.entries()]
         .filter(([code, cells]) => named && cells.length && isPicked(code))
         .sort((a, b) => b[1].length - a[1].length)
-        .map(([code, cells]) => ({ text: field.names[code], ...middle(data, cells) }));
+        .map(([code, cells]) => ({
+          text: field.names[code],
+          yshift: cells.length < drawn.length / 30 ? 15 : 0, // a small group would be hidden
+          ...middle(data, cells),
+        }));
       await Plotly.react(plot, traces, plot.layout ?? layout, config);
       await placeNames(plot, names);
       plot.dataset.field = field.key;

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from atlasmith.report import drawing
-from atlasmith.report.blocks import Block, Figure, Table, counted, percent, shortened
+from atlasmith.report.blocks import Block, Figure, Table, counted, listed, percent, shortened
 from atlasmith.report.colours import BLUE, ORANGE, RED
 from atlasmith.report.drawing import MAX_ROWS, finished, panels, some_of
 from atlasmith.report.results import Results
@@ -49,7 +49,7 @@ def clusters(results: Results) -> Iterator[Block]:
         return
     sizes = results.table(_CLUSTERS).groupby("level").size()
     yield (
-        f"Nested Leiden clustering gives {', '.join(map(str, sizes))} clusters at levels 1 to "
+        f"Nested Leiden clustering gives {listed(sizes)} clusters at levels 1 to "
         f"{len(sizes)}; cluster 0.4.1 lies inside 0.4. Level {JUDGED_LEVEL} is shown here. A "
         "cluster is flagged when its labels are more mixed than 75:25, or when about 95% of it "
         "comes from one donor."
@@ -63,24 +63,24 @@ def clusters(results: Results) -> Iterator[Block]:
     ]
     for name in ("label", "donor"):
         if table[f"{name}_entropy"].notna().any():
-            rows[f"top_{name}"] = table[f"top_{name}"]
-            rows[f"{name}_share"] = percent(table[f"top_{name}_share"])
+            shares = table[f"top_{name}_share"].map(" ({:.0%})".format, na_action="ignore")
+            rows[f"top_{name}"] = table[f"top_{name}"] + shares
             rows[f"{name}_entropy"] = table[f"{name}_entropy"].round(2)
-    rows["dataset_entropy"] = table["dataset_entropy"].round(2)
     if len(markers := results.table("annotation/cluster_markers.csv")):
         against_all = gene_lists(markers[markers["against"] == "all"], "cluster")
-        rows.insert(3, "markers", rows["cluster"].map(against_all))
-    yield Table(f"Clusters at level {JUDGED_LEVEL}", rows, _CLUSTERS)
+        rows["markers"] = rows["cluster"].map(against_all)
+    rows = rows.sort_values("flags", key=lambda flags: flags == "", kind="stable")
+    yield Table(f"Clusters at level {JUDGED_LEVEL}, flagged ones first", rows, _CLUSTERS)
 
 
 def _entropy_figure(table: pd.DataFrame) -> Figure:
     colours = {"not flagged": BLUE, "labels disagree": ORANGE, "one donor": RED}
     flags = np.select([table["one_donor"], table["labels_disagree"]], [RED, ORANGE], BLUE)
-    canvas, (axes,) = panels(1, 1, 5.6, 3.3)
+    canvas, (axes,) = panels(1, 1, 5.2, 2.8)
     areas = 12 + 300 * table["cells"] / table["cells"].max()
     x, y = table["donor_entropy"], table["label_entropy"]
     axes.scatter(x, y, s=areas, c=flags, alpha=0.7, linewidths=0)
-    for row in table[flags != BLUE].nlargest(15, "cells").itertuples():
+    for row in table[table["labels_disagree"]].nlargest(10, "label_entropy").itertuples():
         place = (row.donor_entropy, row.label_entropy)
         axes.annotate(row.cluster, place, (6, 4), textcoords="offset points", size=7.5)
     axes.set(xlabel="Donor entropy", ylabel="Label entropy")
@@ -99,7 +99,7 @@ def covariates(results: Results) -> Iterator[Block]:
     everything = table.pivot(index="cell_type", columns="covariate", values="excess")
     strongest = everything.mean().nlargest(24).index
     grid = everything.loc[everything.count(axis=1).nlargest(MAX_ROWS).sort_index().index, strongest]
-    canvas, (axes,) = panels(1, 1, 3.6 + 0.3 * grid.shape[1], 1.5 + 0.22 * len(grid))
+    canvas, (axes,) = panels(1, 1, 0.3 * grid.shape[1], 0.24 * len(grid))
     look = {"cmap": "Blues", "vmin": 0, "vmax": 1, "edgecolors": "white", "linewidth": 1}
     edges = [np.arange(n + 1) - 0.5 for n in grid.shape[::-1]]
     mesh = axes.pcolormesh(*edges, grid, **look)
@@ -108,7 +108,7 @@ def covariates(results: Results) -> Iterator[Block]:
     names = [shortened(name, 26) for name in grid]
     axes.set_xticks(range(len(names)), names, rotation=45, ha="right", rotation_mode="anchor")
     axes.spines[:].set_visible(False)
-    canvas.colorbar(mesh, label="Adjusted R²", aspect=max(6, len(grid))).outline.set_visible(False)
+    drawing.colour_bar(axes, mesh, "Adjusted R²")
     caption = (
         "The variation between samples that each covariate explains within a cell type, beyond "
         "chance; × where it cannot be tested. Each is tested alone, so covariates that go "

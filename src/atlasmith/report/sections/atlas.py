@@ -35,8 +35,8 @@ def _umap(results: Results, column: str, name: str, caption: str, numbered: bool
     cells = drawing.sample_cells(results.core[column])
     points, values = results.umap[~results.is_query][cells], results.core[column].iloc[cells]
     colours = results.colours(column, results.core)
-    canvas, (axes,) = panels(1, 1, 5.6, 5)
-    size = drawing.dot_size(len(cells), 5)
+    canvas, (axes,) = panels(1, 1, 5.2, 4.6)
+    size = drawing.dot_size(len(cells), 4.6)
     drawing.draw_cells(axes, points, size, c=drawing.painted(values, colours))
     if numbered:
         colours = _number(axes, points, values.astype(str).to_numpy(), colours)
@@ -62,7 +62,7 @@ def composition(results: Results, cells: pd.DataFrame, column: str, name: str) -
     shown = counts.loc[counts.sum(axis=1).nlargest(MAX_ROWS).sort_index().index]
     colours = results.colours(column, cells)
     edges = shown[list(colours)].cumsum(axis=1).div(shown.sum(axis=1), axis=0)
-    canvas, (axes,) = panels(1, 1, WIDTH, 0.5 + 0.26 * len(shown))
+    canvas, (axes,) = drawing.bar_chart(len(shown))
     for row, (stops, total) in enumerate(zip(edges.to_numpy(), shown.sum(axis=1), strict=True)):
         widths = np.diff(stops, prepend=0)
         spans = np.column_stack([stops - widths, widths])[widths > 0]
@@ -94,7 +94,7 @@ def _type_table(results: Results, column: str) -> Table:
 
 
 def gene_lists(markers: pd.DataFrame, by: str) -> pd.Series:
-    return markers.groupby(by).head(6).groupby(by)["gene"].agg(", ".join)
+    return markers.groupby(by).head(5).groupby(by)["gene"].agg(", ".join)
 
 
 def _dot_plot(expression: pd.DataFrame, order: list[str]) -> Figure:
@@ -109,7 +109,7 @@ def _dot_plot(expression: pd.DataFrame, order: list[str]) -> Figure:
     dots = dots[dots["gene"].isin(genes) & (dots["share"] > 0.02)]
 
     step = min(0.2, (WIDTH - 1.5) / max(len(genes), 1))
-    canvas, (axes,) = panels(1, 1, 2.6 + step * len(genes), 1.5 + 0.17 * len(types))
+    canvas, (axes,) = panels(1, 1, 0.2 + step * len(genes), 0.1 + 0.17 * len(types))
     area = (72 * min(step, 0.17)) ** 2 * 0.85
     axes.scatter(
         genes.get_indexer(dots["gene"]),
@@ -129,7 +129,9 @@ def _dot_plot(expression: pd.DataFrame, order: list[str]) -> Figure:
     keys = [
         axes.scatter([], [], s=area * share, color="grey", linewidths=0) for share in (0.25, 0.5, 1)
     ]
-    canvas.legend(keys, ["25%", "50%", "100% of cells"], ncols=3, loc="outside upper right")
+    canvas.legend(
+        keys, ["25%", "50%", "100% of cells"], ncols=3, loc="lower right", bbox_to_anchor=(1, 1)
+    )
     caption = (
         "The clearest markers of each type. A dot's area is the share of cells that express the "
         "gene; the darker it is, the nearer their mean is to the highest of any type"

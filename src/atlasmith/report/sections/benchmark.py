@@ -33,6 +33,11 @@ def ranking_of(results: Results) -> pd.DataFrame:
     return table.assign(title=titles)
 
 
+def final_candidates(ranking: pd.DataFrame) -> pd.DataFrame:
+    """The ranked outputs that could make an atlas, best first."""
+    return ranking[(ranking["output"] == "embedding") & ranking["rank"].notna()]
+
+
 def verdict(results: Results) -> tuple[str, list[str]]:
     """The recommendation in a few words, and how sure it is."""
     ranking = ranking_of(results)
@@ -55,8 +60,10 @@ def verdict(results: Results) -> tuple[str, list[str]]:
         points.append(f"It comes first in {best['first_share']:.0%} of resamplings.")
     if len(rivals):
         points.append(f"These data cannot tell it from {listed(rivals)}.")
+    if len(usable := final_candidates(ranking)) and usable["name"].iloc[0] != best["name"]:
+        points.append(f"An atlas needs an embedding; the best is {usable['title'].iloc[0]}.")
     sureness = f"in a tie with {listed(rivals, 2) if len(rivals) < 3 else f'{len(rivals)} others'}"
-    return f"{best['title']}, {sureness if len(rivals) else 'with no tie'}", [*points, built]
+    return f"{best['title']}, {sureness if len(rivals) else 'clear of the rest'}", [*points, built]
 
 
 def benchmark(results: Results) -> Iterator[Block]:
@@ -83,8 +90,8 @@ def benchmark(results: Results) -> Iterator[Block]:
     note = "On all benchmark cells; higher is better. The file says why any is missing."
     yield Table("Raw metrics", raw, _METRICS, note, folded=True)
 
-    umaps = results.table("benchmark/umaps.csv")
-    if len(umaps):
+    umaps = results.texts.get("benchmark/umaps.csv")
+    if umaps is not None and len(umaps):
         shown = ok[ok["name"].isin(umaps["name"])].drop_duplicates("method")
         yield from figures.umaps(
             umaps, shown.sort_values("control", ascending=False, kind="stable"), results

@@ -10,11 +10,10 @@ from atlasmith.report.blocks import Block, Figure, Table, heading, percent
 from atlasmith.report.colours import BLUE, GREY, INK, colours_for
 from atlasmith.report.drawing import (
     MAX_ROWS,
-    WIDTH,
+    bar_chart,
     finished,
     legend,
     name_rows,
-    panels,
     plain_numbers,
     some_of,
 )
@@ -33,6 +32,13 @@ _REASONS = {
     "low_quality_cluster": "in a low-quality Seq-Well cluster",
     "doublet": "likely doublets",
     "size_factor": "degenerate size factor",
+    "drop_labels": "a label to drop",
+    "no_counts_in_kept_genes": "no counts in the genes kept",
+    "not_gene_expression": "not gene expression",
+    "duplicates_summed": "summed with a duplicate",
+    "recipe": "dropped by a recipe",
+    "not_in_universe": "not in the gene list",
+    "min_cells": "seen in too few cells",
     EXCLUDED: "donor has an excluded condition",
 }
 _MEASURES = {
@@ -67,11 +73,11 @@ def quality_control(results: Results) -> Iterator[Block]:
             yield _funnel_figure(read, kept, removed)
         columns = {
             f"{unit}_read": read,
-            **{f"removed: {reason(rule)}": removed[rule] for rule in removed},
+            **{reason(rule): removed[rule] for rule in removed},
             f"{unit}_kept": kept,
             "share_kept": percent(kept / read),
         }
-        note = "Each is counted once, under the first rule that removed it."
+        note = "" if removed.empty else "The number removed by each rule, in the order applied."
         rows = pd.DataFrame(columns).reset_index()
         yield Table(f"{heading(unit)} removed", rows, "qc/filters.csv", note)
     if measures := [name for name in _MEASURES if name in results.obs]:
@@ -82,7 +88,7 @@ def _funnel_figure(read: pd.Series, kept: pd.Series, removed: pd.DataFrame) -> F
     read = read.loc[(kept / read).nsmallest(MAX_ROWS).index]
     shares = removed.rename(columns=reason).assign(kept=kept).loc[read.index].div(read, axis=0)
     colours = {"kept": GREY} | colours_for(list(shares.columns[:-1]))
-    canvas, (axes,) = panels(1, 1, WIDTH, 0.6 + 0.26 * len(read))
+    canvas, (axes,) = bar_chart(len(read))
     left = np.zeros(len(read))
     for name, colour in colours.items():
         axes.barh(range(len(read)), shares[name], left=left, color=colour, height=0.7)
@@ -99,8 +105,7 @@ def _funnel_figure(read: pd.Series, kept: pd.Series, removed: pd.DataFrame) -> F
 def _quality_figure(cells: pd.DataFrame, measures: list[str]) -> Figure:
     datasets = cells.groupby("dataset", observed=True)
     largest = datasets.size().nlargest(MAX_ROWS).sort_index().index
-    height = 0.7 + 0.24 * len(largest)
-    canvas, grid = panels(len(measures), 3, WIDTH / 3, height)
+    canvas, grid = bar_chart(len(largest), len(measures))
     for axes, name in zip(grid, measures, strict=True):
         spread = datasets[name].quantile(np.array([0.05, 0.25, 0.5, 0.75, 0.95])).unstack()
         low, lower, median, upper, high = spread.loc[largest].to_numpy(float).T
@@ -116,6 +121,7 @@ def _quality_figure(cells: pd.DataFrame, measures: list[str]) -> Figure:
             plain_numbers(axes.xaxis)
         else:
             axes.set_xlim(left=0)
+            axes.locator_params("x", nbins=4)
     caption = "The cells that were kept: median, middle half, and 5th to 95th percentile"
     return finished(
         canvas, "qc_datasets", caption + some_of(len(largest), len(datasets), "datasets")

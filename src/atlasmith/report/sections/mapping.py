@@ -6,7 +6,7 @@ import pandas as pd
 
 from atlasmith.report import drawing
 from atlasmith.report.blocks import Block, Figure, Table, counted, percent
-from atlasmith.report.drawing import WIDTH, finished, legend, panels
+from atlasmith.report.drawing import finished, legend, panels
 from atlasmith.report.results import Results
 from atlasmith.report.sections.atlas import composition
 from atlasmith.vocabulary import UNKNOWN
@@ -48,16 +48,16 @@ def _on_reference(results: Results, column: str, with_uncertainty: bool) -> Figu
     cells = drawing.sample_cells(results.query[column])
     points, query = results.umap[results.is_query][cells], results.query.iloc[cells]
     colours = results.colours(column, results.query)
-    canvas, grid = panels(1 + with_uncertainty, 2, WIDTH / 2, 4.4)
-    size = drawing.dot_size(max(len(points), len(reference) // 4), 4.4)
+    canvas, grid = panels(1 + with_uncertainty, 2, 4.4, 4)
+    size = drawing.dot_size(max(len(points), len(reference) // 4), 4)
     for axes in grid:
-        drawing.draw_cells(axes, reference, drawing.dot_size(len(reference), 4.4), color="#e6e9ed")
+        drawing.draw_cells(axes, reference, drawing.dot_size(len(reference), 4), color="#e6e9ed")
     drawing.draw_cells(grid[0], points, size, c=drawing.painted(query[column], colours))
     grid[0].set_title(column.replace("_", " ").capitalize())
     if with_uncertainty:
         shades = drawing.draw_cells(grid[1], points, size, c=query["uncertainty"], vmin=0, vmax=1)
         grid[1].set_title("Uncertainty")
-        canvas.colorbar(shades, shrink=0.5).outline.set_visible(False)
+        drawing.colour_bar(grid[1], shades, "")
     legend(canvas, colours)
     return finished(canvas, "query_umap", "The mapped cells, on the atlas's own UMAP (grey).")
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from atlasmith.report.blocks import Block, counted
+from atlasmith.report.blocks import Block
 from atlasmith.report.drawing import (
     dot_size,
     finished,
@@ -20,7 +20,7 @@ def size_factors(results: Results) -> Iterator[Block]:
         return
     cells = results.core.iloc[sample_cells(results.core["dataset"], 20_000)]
     colours = results.colours("dataset", results.core)
-    canvas, (axes,) = panels(1, 1, 6.5, 3.8)
+    canvas, (axes,) = panels(1, 1, 5.4, 3.3)
     axes.scatter(
         cells["total_counts"],
         cells["size_factor"],
@@ -32,15 +32,10 @@ def size_factors(results: Results) -> Iterator[Block]:
     axes.set(xscale="log", yscale="log", xlabel="Total counts", ylabel="Size factor")
     plain_numbers(axes.xaxis)
     plain_numbers(axes.yaxis)
-    legend(canvas, colours, 2)
+    legend(canvas, colours, beside=True)
     yield finished(
         canvas,
         "size_factors",
         "Size factors should rise in step with total counts. Cells below the main band are "
         "dominated by a few genes, which pooling corrects for.",
     )
-    if repaired := int(sum(results.core.get("size_factor_repaired", ()))):
-        yield (
-            f"Pooling gave no positive factor for {counted(repaired, 'cell')}; theirs were "
-            "estimated from the number of genes detected, and are marked size_factor_repaired."
-        )

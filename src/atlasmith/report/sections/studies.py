@@ -6,16 +6,21 @@ import numpy as np
 
 from atlasmith.report.blocks import Block, shortened
 from atlasmith.report.colours import BLUE, GREY, RED
-from atlasmith.report.drawing import MAX_PANELS, WIDTH, finished, legend, panels, some_of
+from atlasmith.report.drawing import MAX_PANELS, finished, legend, panels, some_of
 from atlasmith.report.results import Results
 
 
 def genes(results: Results) -> Iterator[Block]:
-    yield results.shown("qc/genes.csv", "Genes matched per study")
+    note = (
+        "Matched genes have a known id or symbol; the others merge by their name alone. Renamed "
+        "ones took the symbol that the atlas uses, and those that collided were summed."
+    )
+    yield results.shown("qc/genes.csv", "Genes matched per study", note)
+    yield results.shown("qc/gene_changes.csv", "Genes renamed, summed or lost", folded=True)
 
 
 def samples(results: Results) -> Iterator[Block]:
-    yield results.shown("qc/samples.csv", "Samples")
+    yield results.shown("qc/samples.csv", "One row a sample")
     note = "Rows of the sample table disagree on these, so the atlas has no value for them."
     yield results.shown("qc/sample_conflicts.csv", "Conflicting entries", note)
 
@@ -30,7 +35,7 @@ def split_tests(results: Results) -> Iterator[Block]:
     )
     scored = tests.dropna(subset="score")
     if len(shown := scored.sort_values("p", kind="stable").head(MAX_PANELS)):
-        canvas, grid = panels(len(shown), 3, WIDTH / 3, 2.1)
+        canvas, grid = panels(len(shown), 3, 2.6, 1.3, (0.7, 1))
         for axes, test in zip(grid, shown.itertuples(), strict=True):
             own = (shuffles["study"] == test.study) & (shuffles["covariate"] == test.covariate)
             scores = shuffles["score"][own]
@@ -58,7 +63,7 @@ def doublets(results: Results) -> Iterator[Block]:
         scored = samples[samples["status"] != "too few cells"]
         doubtful_first = scored["status"].isin(["ok", "given"]).argsort(kind="stable")
         shown = scored.iloc[doubtful_first[: MAX_PANELS // 2]]
-        canvas, grid = panels(len(shown), 4, WIDTH / 4, 1.7)
+        canvas, grid = panels(len(shown), 4, 2.15, 1, (0.3, 0.75))
         for axes, sample in zip(grid, shown.itertuples(), strict=True):
             bins = by_sample.get_group((sample.study, sample.sample))
             edges = np.linspace(0, 1, len(bins) + 1)

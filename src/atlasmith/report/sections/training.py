@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from atlasmith.report.blocks import Block, heading, shortened
 from atlasmith.report.colours import BLUE, GREEN, GREY, RED
-from atlasmith.report.drawing import MAX_PANELS, WIDTH, finished, legend, panels, some_of
+from atlasmith.report.drawing import MAX_PANELS, finished, legend, panels, some_of
 from atlasmith.report.results import Results
 
 
@@ -16,7 +16,7 @@ def training(results: Results) -> Iterator[Block]:
     runs = [run for _, run in history.groupby((history["epoch"].diff() != 1).cumsum())]
     curves = [(run, key) for run in runs for key in ("loss", "value") if key in run.dropna(axis=1)]
     shown = curves[: MAX_PANELS // 2]
-    canvas, grid = panels(len(shown), 4, WIDTH / 4, 2.1)
+    canvas, grid = panels(len(shown), 4, 1.7, 1.4, (0.75, 0.8))
     for axes, (run, key) in zip(grid, shown, strict=True):
         first = run.iloc[0]
         axes.plot(run["epoch"], run[key], color=BLUE if key == "loss" else GREEN, linewidth=1.3)
