@@ -1,6 +1,7 @@
 """Inputs for the integration methods, and measures of agreement between their outputs."""
 
 from functools import cache
+from pathlib import Path
 
 import anndata
 import numpy as np
@@ -9,6 +10,13 @@ from scipy import sparse
 from sklearn.neighbors import NearestNeighbors
 
 from atlasmith.methods.contract import MethodInput
+
+PEERS = Path(__file__).parent.parent / "methods" / "peers"
+
+
+def recorded(name):
+    """An array that `PEERS / "record.py"` saved."""
+    return np.load(PEERS / "recorded.npz")[name]
 
 
 @cache

@@ -31,6 +31,7 @@ def spans(n: int, size: int) -> list[slice]:
 
 def _enlist() -> None:
     _worker.busy = True
+    _blas().limit(limits=1)  # MKL keeps this setting per thread; OpenBLAS keeps one for all.
 
 
 @cache

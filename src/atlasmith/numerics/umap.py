@@ -11,6 +11,9 @@ A, B = 0.583030, 1.334167
 """Similarity in the layout is 1 / (1 + A d^2B): the fit for min_dist 0.5 and spread 1."""
 
 NEGATIVES = 5
+CROWD = 16_384
+"""Each epoch's repelling cells come from a fresh sample of this size, which stays in the cache."""
+
 DROPPED_BITS = 16
 """Forces are tabulated by the leading bits of the squared distance, which is to within 1%."""
 
@@ -24,18 +27,15 @@ def umap(graph: sparse.csr_matrix, points: np.ndarray, seed: int = 0) -> np.ndar
         return layout
     rates = (graph.data / graph.data.max()).astype(np.float32)
     indptr, indices = graph.indptr.astype(np.int64), graph.indices.astype(np.uint32)
-    pull, push = _force_tables()
     epochs = 500 if n <= 10_000 else 200
     moved = np.empty_like(layout)
-    salts = np.random.default_rng(seed).integers(2**63, size=epochs, dtype=np.uint64)
+    edges, forces, rng = (indptr, indices, rates), _force_tables(), np.random.default_rng(seed)
 
     def move(rows: slice) -> None:
-        _epoch(
-            indptr, indices, rates, pull, push, layout, moved,
-            rows.start, rows.stop, epoch, epochs, salts[epoch],
-        )  # fmt: skip
+        _epoch(edges, forces, layout, crowd, moved, rows.start, rows.stop, epoch, epochs, salt)
 
     for epoch in range(epochs):  # noqa: B007
+        crowd, salt = layout[rng.integers(n, size=CROWD)], rng.integers(2**63, dtype=np.uint64)
         thread_map(move, spans(n, 4096))
         layout, moved = moved, layout
     return layout
@@ -67,12 +67,10 @@ def _step(table: np.ndarray, dx: float, dy: float) -> tuple[float, float]:
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
 def _epoch(
-    indptr: np.ndarray,
-    indices: np.ndarray,
-    rates: np.ndarray,
-    pull: np.ndarray,
-    push: np.ndarray,
+    edges: tuple[np.ndarray, np.ndarray, np.ndarray],
+    forces: tuple[np.ndarray, np.ndarray],
     layout: np.ndarray,
+    crowd: np.ndarray,
     moved: np.ndarray,
     start: int,
     stop: int,
@@ -81,7 +79,8 @@ def _epoch(
     salt: np.uint64,
 ) -> None:
     """Move each cell against the others' last positions, so that no thread sees another's work."""
-    n, speed = np.uint64(len(layout)), np.float32(1 - epoch / epochs)
+    (indptr, indices, rates), (pull, push) = edges, forces
+    n, speed = np.uint64(len(crowd)), np.float32(1 - epoch / epochs)
     state = salt + np.uint64(start)
     for cell in range(start, stop):
         x, y = layout[cell, 0], layout[cell, 1]
@@ -98,7 +97,7 @@ def _epoch(
                 # Knuth's MMIX generator; the high half picks a cell.
                 state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
                 other = (state >> np.uint64(32)) * n >> np.uint64(32)
-                dx, dy = _step(push, x - layout[other, 0], y - layout[other, 1])
+                dx, dy = _step(push, x - crowd[other, 0], y - crowd[other, 1])
                 away_x, away_y = away_x + dx, away_y + dy
             x, y = x + speed * away_x, y + speed * away_y
         moved[cell, 0], moved[cell, 1] = x, y
