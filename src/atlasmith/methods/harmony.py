@@ -23,7 +23,7 @@ def harmony(data: MethodInput) -> Integration:
         scores.T,
         {"batch": data.batches},
         "batch",
-        nclust=min(max(round(len(scores) / 30), 2), 100),  # Its own rule, but never under 2.
+        nclust=min(max(round(len(scores) / 30), 1), 100),  # Its own rule, but never 0.
         random_state=data.seed,
         ncores=numba.config.NUMBA_NUM_THREADS,
         verbose=False,
