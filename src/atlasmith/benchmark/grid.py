@@ -2,7 +2,7 @@
 
 from atlasmith.methods.table import METHODS
 from atlasmith.parameters.base import Settings
-from atlasmith.parameters.benchmark import GridSettings
+from atlasmith.parameters.benchmark import GridSettings, ViewSettings
 
 GENE_SETS = (6000, 2000)
 """`full` adds the first of these that `n_hvgs` is not."""
@@ -38,7 +38,7 @@ class Run(Settings):
         return {kind: f"{self.name}_{kind}" for kind in METHODS[self.method].outputs}
 
 
-def plan_views(settings: GridSettings) -> list[View]:
+def plan_views(settings: ViewSettings) -> list[View]:
     """The first is the one that every method, and the controls, run on."""
     if settings.benchmark != "full":
         return [View(n_genes=settings.n_hvgs, scaled=False)]

@@ -6,13 +6,14 @@ weight(v, C) - penalty * strength(v) * strength(C), where penalty = resolution /
 """
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 
 import numba
 import numpy as np
 from scipy import sparse
 
-ROUNDS = 2
+from atlasmith.numerics.threads import thread_map
+
+ROUNDS = 3
 """Passes of the whole algorithm. Each starts from the last one's clusters and cannot lose."""
 
 _kernel = numba.njit(cache=True, nogil=True)
@@ -34,20 +35,20 @@ def leiden_sweep(
     """One row of clusters a resolution, each the same as `leiden` gives."""
     graph = sparse.csr_matrix(graph, dtype=np.float32)
     graph = graph + graph.T
-    edges = graph.indptr.astype(np.int64), graph.indices.astype(np.int32, copy=False), graph.data
+    # Unsigned indices spare the kernels a check for negative ones.
+    edges = graph.indptr.astype(np.uint64), graph.indices.astype(np.uint32), graph.data
     strength = graph @ np.ones(graph.shape[0])
 
     def cluster(resolution: float) -> np.ndarray:
         random = np.random.default_rng(seed)
-        clusters = np.arange(len(strength), dtype=np.int32)
+        clusters = np.arange(len(strength), dtype=np.uint32)
         penalty = resolution / (strength.sum() or 1)
         for _ in range(1 if louvain else ROUNDS):
             clusters = _round(edges, strength, clusters, penalty, random, louvain)
         by_size = np.argsort(-np.bincount(clusters), kind="stable")
         return np.argsort(by_size).astype(np.int32)[clusters]
 
-    with ThreadPoolExecutor(min(numba.get_num_threads(), len(resolutions))) as pool:
-        return np.stack(list(pool.map(cluster, resolutions)))
+    return np.stack(thread_map(cluster, resolutions))
 
 
 def _round(
@@ -61,24 +62,31 @@ def _round(
     """Move nodes, split clusters into well-joined parts, make each part a node, and repeat."""
     node_of_cell = np.arange(len(strength))
     while True:
-        order = random.permutation(len(strength)).astype(np.int32)
+        order = _shuffled(len(strength), random)
         _move(*edges, strength, clusters, penalty, order.copy())
         parts = _renumber(
             clusters if louvain else _refine(*edges, strength, clusters, penalty, order)
         )
-        n_parts = parts.max(initial=-1) + 1
+        n_parts = int(parts.max()) + 1
         if n_parts == len(strength):
             return _renumber(clusters)[node_of_cell]
         node_of_cell = parts[node_of_cell]
-        coarse = np.empty(n_parts, np.int32)
+        coarse = np.empty(n_parts, np.uint32)
         coarse[parts] = clusters
         clusters = _renumber(coarse)
         edges = _aggregate(*edges, parts, np.argsort(parts, kind="stable"), n_parts)
         strength = np.bincount(parts, strength)
 
 
+def _shuffled(n: int, random: np.random.Generator) -> np.ndarray:
+    """The nodes in a random order, but in short runs, whose edges lie together in memory."""
+    run = 1 + n // 2048
+    order = (random.permutation(-(-n // run))[:, None] * run + np.arange(run)).ravel()
+    return order[order < n].astype(np.uint32)
+
+
 def _renumber(names: np.ndarray) -> np.ndarray:
-    return (np.cumsum(np.bincount(names) > 0, dtype=np.int32) - 1)[names]
+    return (np.cumsum(np.bincount(names) > 0, dtype=np.uint32) - 1)[names]
 
 
 @_kernel
@@ -94,8 +102,8 @@ def _move(
     """Put each queued node in its best cluster, and queue the neighbours that it leaves behind."""
     n = len(strength)
     total, link = np.zeros(n), np.zeros(n)
-    size, touched = np.zeros(n, np.int32), np.zeros(n + 1, np.int32)
-    empty, queued = np.zeros(n, np.int32), np.zeros(n, np.int32)
+    size, touched = np.zeros(n, np.uint32), np.zeros(n + 1, np.uint32)
+    empty, queued = np.zeros(n, np.uint32), np.zeros(n, np.uint32)
     n_empty = 0
     for v in range(n):
         total[clusters[v]] += strength[v]
@@ -159,7 +167,11 @@ def _refine(
     """Join each lone node to the best linked part of its own cluster, so parts are connected."""
     n = len(strength)
     total, link = np.zeros(n), np.zeros(n)
-    parts, joined, touched = np.zeros(n, np.int32), np.zeros(n, np.int32), np.zeros(n + 1, np.int32)
+    parts, joined, touched = (
+        np.zeros(n, np.uint32),
+        np.zeros(n, np.uint32),
+        np.zeros(n + 1, np.uint32),
+    )
     for v in range(n):
         parts[v], total[v] = v, strength[v]
     for v in order:
@@ -195,8 +207,8 @@ def _aggregate(
     n_parts: int,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The graph between parts. Edges inside a part go with it anywhere, so they are left out."""
-    starts, link = np.zeros(n_parts + 1, np.int64), np.zeros(n_parts)
-    targets, sums = np.empty(len(indices) + 1, np.int32), np.empty(len(indices), np.float32)
+    starts, link = np.zeros(n_parts + 1, np.uint64), np.zeros(n_parts)
+    targets, sums = np.empty(len(indices) + 1, np.uint32), np.empty(len(indices), np.float32)
     i = end = 0
     for part in range(n_parts):
         while i < len(by_part) and parts[by_part[i]] == part:
@@ -207,7 +219,7 @@ def _aggregate(
                     end += link[other] == 0
                     link[other] += weights[e]
             i += 1
-        for e in range(starts[part], end):
+        for e in range(np.int64(starts[part]), end):
             sums[e], link[targets[e]] = link[targets[e]], 0
         starts[part + 1] = end
     return starts, targets[:end], sums[:end]

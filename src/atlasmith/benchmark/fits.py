@@ -1,0 +1,44 @@
+"""The work of one run: integrate, for a supervised method twice, and keep what scoring needs."""
+
+import time
+from dataclasses import replace
+from pathlib import Path
+from pkgutil import resolve_name
+
+import numpy as np
+
+from atlasmith.benchmark.grid import Run
+from atlasmith.benchmark.handover import Outcome, get, has, put
+from atlasmith.methods.api import run_method
+from atlasmith.methods.table import METHODS
+from atlasmith.metrics.output import reduce_output
+from atlasmith.parameters.benchmark import RunSettings
+
+
+def fit_run(
+    settings: RunSettings, run: Run, subset: Path, start: Path | None, device: str, out: Path
+) -> Outcome:
+    method, cells = METHODS[run.method], get(subset, "cells")
+    if method.uses_labels and cells.held_out is None:
+        return Outcome(run=run, status="skipped", reason="it needs cell labels")
+    data, genes = get(subset, run.view.name)
+    state, spent = get(start, "state") if start and has(start, "state") else (None, 0)
+    data = replace(
+        data, seed=settings.seed, max_epochs=settings.max_epochs, device=device, start=state
+    )
+    # A method gets no labels that it does not declare, so none can leak into its grade.
+    fits = {"all": cells.labels if method.uses_labels else np.full(len(cells), -1)}
+    if method.uses_labels:
+        fits["held_out"] = np.where(cells.held_out, -1, cells.labels)
+    resolve_name(method.function)  # Imports are not timed.
+    seconds = {}
+    for fit, labels in fits.items():
+        began = time.perf_counter()
+        result = run_method(run.method, replace(data, labels=labels))
+        seconds[fit] = spent + time.perf_counter() - began
+        if result.state is not None and not method.uses_labels:
+            put(out, "state", (result.state, seconds[fit]))
+        for kind in method.outputs:
+            put(out, f"{kind}_{fit}", reduce_output(result, kind, data.batches, genes, data.seed))
+        del result
+    return Outcome(run=run, status="ok", seconds=seconds)

@@ -1,0 +1,37 @@
+"""What the benchmark's steps hand to one another. None of it is published."""
+
+import pickle
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from atlasmith.benchmark.grid import Run
+
+SKIPPED = "skipped.txt"
+"""In the subset's folder, in place of all else: why there can be no benchmark."""
+
+
+class Outcome(BaseModel):
+    """How a run ended."""
+
+    run: Run
+    status: Literal["ok", "failed", "skipped"]
+    reason: str = ""
+    seconds: dict[str, float] = {}
+    """By fit: "all", and for a supervised method "held_out". The run it continues is included."""
+    peak_memory_gb: float | None = None
+
+
+def put(folder: Path, name: str, value: Any) -> None:
+    with (folder / f"{name}.pickle").open("wb") as file:
+        pickle.dump(value, file, protocol=5)
+
+
+def get(folder: Path, name: str) -> Any:
+    with (folder / f"{name}.pickle").open("rb") as file:
+        return pickle.load(file)
+
+
+def has(folder: Path, name: str) -> bool:
+    return (folder / f"{name}.pickle").exists()

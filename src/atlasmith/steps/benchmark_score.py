@@ -1,0 +1,52 @@
+"""Grade each output of one run, and lay it out for the report."""
+
+import traceback
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+
+from atlasmith.benchmark.handover import Outcome, get, has, put
+from atlasmith.benchmark.rows import Rows, graded_rows, run_row
+from atlasmith.benchmark.umaps import small_umap
+from atlasmith.benchmark.watch import describe
+from atlasmith.metrics.evidence import Evidence
+from atlasmith.parameters.base import Clustered
+
+
+def benchmark_score(settings: Clustered, integrated: Path, subset: Path, out: Path) -> None:
+    outcome: Outcome = get(integrated, "outcome")
+    rows, umaps = [], []
+    for kind in outcome.run.outputs:
+        if outcome.status != "ok":
+            rows.append(run_row(outcome, kind))
+            continue
+        try:
+            graded, layout = _grade(settings, outcome, kind, integrated, subset)
+        except (ArithmeticError, RuntimeError, ValueError) as error:
+            traceback.print_exc()
+            reason = f"scoring failed with {describe(error)}"
+            rows.append(run_row(outcome, kind) | {"status": "failed", "reason": reason})
+        else:
+            rows += graded
+            umaps.append(layout)
+    put(out, "scored", (outcome.run.name, rows, umaps))
+
+
+def _grade(
+    settings: Clustered, outcome: Outcome, kind: str, integrated: Path, subset: Path
+) -> tuple[Rows, pd.DataFrame]:
+    evidence_of = partial(
+        Evidence,
+        cells=get(subset, "cells"),
+        unintegrated=get(subset, "before"),
+        seed=settings.seed,
+        louvain=settings.clustering == "louvain",
+    )
+    evidence, blind = evidence_of(get(integrated, f"{kind}_all")), None
+    if has(integrated, f"{kind}_held_out"):
+        blind = evidence_of(get(integrated, f"{kind}_held_out"))
+    rows = graded_rows(evidence, blind, **run_row(outcome, kind))
+    if blind:
+        rows[-1]["seconds"] = outcome.seconds["held_out"]
+    return rows, small_umap(outcome.run.outputs[kind], evidence, get(subset, "shown"))

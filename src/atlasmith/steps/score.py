@@ -1,0 +1,61 @@
+"""`atlasmith score`: grade the embeddings and graphs in a user's file against the controls."""
+
+import logging
+from pathlib import Path
+
+import h5py
+from anndata.io import read_elem, sparse_dataset
+
+from atlasmith.benchmark.controls import CONTROLS, controls
+from atlasmith.benchmark.ranking import ranking_table
+from atlasmith.benchmark.rows import graded_rows, metrics_table
+from atlasmith.errors import InputError
+from atlasmith.harmonise.columns import listing
+from atlasmith.metrics.evidence import Evidence
+from atlasmith.metrics.from_anndata import checked, read_before, read_cells
+from atlasmith.metrics.output import Output
+from atlasmith.parameters.benchmark import ScoreSettings
+from atlasmith.steps.outputs import write_table
+
+log = logging.getLogger(__name__)
+
+
+def score(settings: ScoreSettings, atlas: Path, out: Path) -> None:
+    if not (atlas.is_file() and h5py.is_hdf5(atlas)):
+        raise InputError(f"{atlas} is missing, or is not an .h5ad file.")
+    with h5py.File(atlas, "r") as file:
+        if not isinstance(file.get("obs"), h5py.Group):
+            raise InputError(f"{atlas} is not an .h5ad file of anndata 0.7 or later. Save it anew.")
+        keys = settings.batch_key, settings.label_key, settings.pseudotime_key
+        cells = read_cells(read_elem(file["obs"]), *keys, settings.held_out_key)
+        outputs = {key: _output(file, key, len(cells)) for key in settings.embedding}
+        matrix, before = file.get("X"), None
+        if matrix is not None:
+            matrix = sparse_dataset(matrix) if isinstance(matrix, h5py.Group) else matrix
+            before = read_before(matrix, read_elem(file["var"]), cells, settings.seed)
+    entries = [
+        (f"{key} (yours)" if key in CONTROLS else key, output, False)
+        for key, output in outputs.items()
+    ]
+    for name, points in controls(before and before.pcs, cells.labels, settings.seed):
+        entries.append((name, Output(points), True))
+    rows = []
+    for name, output, control in entries:
+        log.info("Scoring %s", name)
+        evidence = Evidence(output, cells, before, settings.seed, settings.clustering == "louvain")
+        kind = "graph" if output.embedding is None else "embedding"
+        rows += graded_rows(evidence, name=name, method=name, output=kind, control=control)
+    metrics = metrics_table(rows).drop(columns=["n_genes", "scaled", "seconds", "peak_memory_gb"])
+    write_table(out, "metrics.csv", metrics)
+    write_table(out, "ranking.csv", ranking_table(metrics))
+
+
+def _output(file: h5py.File, key: str, n_cells: int) -> Output:
+    for place, kind in (("obsm", "embedding"), ("obsp", "graph")):
+        if key in list(file.get(place, ())):
+            values = read_elem(file[place][key])
+            return Output(**{kind: checked(f"{place}[{key!r}]", kind, values, n_cells)})
+    raise InputError(
+        f"--embedding: {file.filename} has no {key!r} in obsm or obsp. "
+        f"It has: {listing([*file.get('obsm', ()), *file.get('obsp', ())]) or 'nothing there'}."
+    )
