@@ -48,7 +48,8 @@ def withhold(
 
 def _donors_to_withhold(sizes: np.ndarray, share: float, random: np.random.Generator) -> list[int]:
     """In random order, each donor that brings the total nearer the share; one at least, not all."""
-    chosen, short = [], share * sizes.sum()
+    chosen: list[int] = []
+    short = share * sizes.sum()
     for donor in random.permutation(len(sizes)):
         if sizes[donor] < 2 * short and len(chosen) < len(sizes) - 1:
             chosen.append(donor)

@@ -1,5 +1,7 @@
 """`atlasmith.score`: every metric of one integration."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from anndata import AnnData
@@ -34,7 +36,7 @@ def score(
         integration = Integration(embedding=np.asarray(integration))
     elif sparse.issparse(integration):
         integration = Integration(graph=integration)
-    parts = {
+    parts: dict[str, Any] = {
         kind: checked(f"The {kind}", kind, values, adata.n_obs)
         for kind in ("embedding", "features", "graph")
         if (values := getattr(integration, kind, None)) is not None

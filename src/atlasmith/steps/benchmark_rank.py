@@ -36,7 +36,8 @@ def benchmark_rank(
     `reasons` says, by run, why a task left no folder.
     """
     results = {name: rest for name, *rest in (get(folder, "scored") for folder in scored)}
-    rows, umaps = [], []
+    rows: Rows = []
+    umaps: list[pd.DataFrame] = []
     for run in plan_runs(settings):
         lost = Outcome(run=run, status="failed", reason=(reasons or {}).get(run.name, KILLED))
         graded, layouts = results.get(run.name) or ([run_row(lost, k) for k in run.outputs], [])

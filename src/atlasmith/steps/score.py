@@ -37,7 +37,7 @@ def score(settings: ScoreSettings, atlas: Path, out: Path) -> None:
         (f"{key} (yours)" if key in CONTROLS else key, output, False)
         for key, output in outputs.items()
     ]
-    for name, points in controls(before and before.pcs, cells.labels, settings.seed):
+    for name, points in controls(before.pcs if before else None, cells.labels, settings.seed):
         entries.append((name, Output(points), True))
     rows = []
     for name, output, control in entries:
@@ -53,8 +53,8 @@ def score(settings: ScoreSettings, atlas: Path, out: Path) -> None:
 def _output(file: h5py.File, key: str, n_cells: int) -> Output:
     for place, kind in (("obsm", "embedding"), ("obsp", "graph")):
         if key in list(file.get(place, ())):
-            values = read_elem(file[place][key])
-            return Output(**{kind: checked(f"{place}[{key!r}]", kind, values, n_cells)})
+            values = checked(f"{place}[{key!r}]", kind, read_elem(file[place][key]), n_cells)
+            return Output(graph=values) if kind == "graph" else Output(values)
     raise InputError(
         f"--embedding: {file.filename} has no {key!r} in obsm or obsp. "
         f"It has: {listing([*file.get('obsm', ()), *file.get('obsp', ())]) or 'nothing there'}."
