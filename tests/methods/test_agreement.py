@@ -81,7 +81,8 @@ def test_combat_is_scanpys():
 
     data = planted()
     values = data.values.toarray()
-    values[:, 0], values[data.batches == 1, 1] = 0, 0
+    # No gene is zero throughout: that would end scanpy's iteration early, on a NaN.
+    values[data.batches == 1, 1] = 0
     adata = AnnData(values.astype(float))
     adata.obs["batch"] = pd.Categorical(data.batches)
     found = run_method("combat", MethodInput(values, None, data.batches, data.labels)).features
@@ -93,7 +94,8 @@ def test_bbknn_is_the_packages():
     np.testing.assert_allclose(graph.toarray(), recorded("bbknn"), atol=1e-3)
 
 
-def test_scanorama_is_the_packages_with_exact_neighbours():
+def test_scanorama_is_the_packages_with_exact_neighbours(monkeypatch):
+    monkeypatch.setattr(scanorama, "CANDIDATES", 400)
     result, expected = run_method("scanorama", recorded_input()), recorded("scanorama_embedding")
     np.testing.assert_allclose(np.abs(result.embedding), np.abs(expected), atol=1e-3)
     np.testing.assert_allclose(result.features, recorded("scanorama_features"), atol=1e-3)

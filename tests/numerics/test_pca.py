@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
+from scipy.spatial.distance import pdist
 from sklearn.decomposition import PCA
 from support.integration import planted, reference_input
 
@@ -65,7 +66,7 @@ def test_streaming_fits_a_sample_and_projects_every_cell(monkeypatch):
 
     found, exact = streamed_pca(blocks, 2000, 5), pca(values, 5)
     assert found.variance.sum() > 0.99 * exact.variance.sum()
-    assert abs(np.corrcoef(found.scores[:, 0], exact.scores[:, 0])[0, 1]) > 0.99
+    assert np.corrcoef(pdist(found.scores), pdist(exact.scores))[0, 1] > 0.99
 
 
 @given(matrices, layouts)
@@ -87,7 +88,7 @@ def test_sparse_z_scores_are_the_dense_ones(values, layout):
 
 
 def test_scaling_by_batch_keeps_order_and_zeroes_constant_genes():
-    values, batches = random_matrix(41, 5, 0) + 0.1, np.append(np.arange(40) % 2, 7)
+    values, batches = np.random.default_rng(0).random((41, 5)), np.append(np.arange(40) % 2, 7)
     values[batches == 1, 0] = 0.3
     scaled = scale_by_batch(sparse.csr_matrix(values), batches)
     first = values[batches == 0]

@@ -12,7 +12,7 @@ from atlasmith.methods.anchors import (
     merge_batches,
     score_pairs,
 )
-from atlasmith.numerics.matrices import Matrix, as_matrix, dense, groups, unit_rows
+from atlasmith.numerics.matrices import Matrix, as_matrix, dense, groups, moments, unit_rows
 from atlasmith.numerics.neighbours import nearest, self_neighbours
 from atlasmith.numerics.pca import lanczos
 from atlasmith.numerics.scaling import SEURAT_CAP, scale
@@ -30,8 +30,14 @@ def cca(values: Matrix, batches: np.ndarray, seed: int = 0) -> np.ndarray:
 def cca_anchors(
     values: Matrix, batches: list[np.ndarray], seed: int
 ) -> dict[tuple[int, int], Anchors]:
+    varies = [moments(values[rows])[1] > 0 for rows in batches]
+
     def find(i: int, j: int) -> Anchors:
-        logs = values[batches[i]], values[batches[j]]
+        # Seurat leaves out a gene that is constant in either batch.
+        both = varies[i] & varies[j]
+        if not both.any():
+            return Anchors(np.empty((0, 2), int), np.empty(0))
+        logs = values[batches[i]][:, both], values[batches[j]][:, both]
         scaled = [scale(batch, SEURAT_CAP) for batch in logs]
         vectors = _canonical_vectors(*scaled, seed=seed)
         a, b = map(unit_rows, vectors)
