@@ -6,8 +6,10 @@ from support.annotated import TYPES, made_up, run_annotate
 from atlasmith.vocabulary import UNLABELLED
 
 
-def test_planted_types_markers_and_covariate_are_found(tmp_path):
+@pytest.mark.parametrize("samples_from", ["sample", "study"])
+def test_planted_types_markers_and_covariate_are_found(tmp_path, samples_from):
     obs, counts, embedding = made_up()
+    obs["sample"] = obs[samples_from]
     added, table = run_annotate(tmp_path, obs, counts, embedding)
 
     assert list(added.index) == list(obs.index)

@@ -22,8 +22,9 @@ STATISTICS = ["t", "log2_fold_change", "adjusted_p", "share_in", "share_out"]
 def _add_moments(
     sums: np.ndarray, groups: np.ndarray, indptr: np.ndarray, genes: np.ndarray, data: np.ndarray
 ) -> None:
-    for cell, group in enumerate(groups):
-        row = sums[group]
+    # Taken group by group, the sums that are being added to stay in the processor's cache.
+    for cell in np.argsort(groups, kind="mergesort"):
+        row = sums[groups[cell]]
         for entry in range(indptr[cell], indptr[cell + 1]):
             value, gene = np.float64(data[entry]), genes[entry]
             row[gene, 1] += 1

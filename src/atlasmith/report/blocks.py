@@ -12,7 +12,7 @@ from atlasmith.report.tables import NUMBER
 MAX_ROWS = 500
 MAX_COLUMNS = 60
 _COUNTS = re.compile(
-    r"(^|_)(cells|genes|counts|before|removed|after|listed|matched|lost|kept|atlas)($|_)"
+    r"(^|_)(cells|genes|counts|before|removed|after|listed|matched|lost|renamed|kept|atlas)($|_)"
 )
 
 

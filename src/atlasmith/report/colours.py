@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
+from itertools import cycle
 
 import numpy as np
 from matplotlib.colors import to_hex, to_rgb
@@ -18,11 +19,8 @@ _DISTINCT = 128
 
 def colours_for(names: Sequence[str]) -> dict[str, str]:
     """Grey is for cells with no label, and black for those too uncertain to name."""
-    palette = _palette()
-    return {
-        name: _RESERVED.get(name) or palette[position % len(palette)]
-        for position, name in enumerate(names)
-    }
+    palette = cycle(_palette())
+    return {name: _RESERVED.get(name) or next(palette) for name in names}
 
 
 @cache

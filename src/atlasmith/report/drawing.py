@@ -69,7 +69,7 @@ def panels(
 
 def bar_chart(n_rows: int, n_panels: int = 1) -> tuple[Canvas, list[Axes]]:
     """Panels side by side, with room on the page for the names of their rows."""
-    return panels(n_panels, n_panels, (WIDTH - 2.6) / n_panels, 0.1 + 0.25 * n_rows)
+    return panels(n_panels, n_panels, (WIDTH - 2.8) / n_panels, 0.1 + 0.25 * n_rows, (0.35, 0))
 
 
 def finished(canvas: Canvas, name: str, caption: str) -> Figure:

@@ -91,7 +91,7 @@ class Results:
     def _by_size(self, column: str, names: list[str] | None = None) -> dict[str, str]:
         """The commonest values get the first, clearest colours."""
         names = names or names_in(self.obs[column])
-        sizes = self.obs[column].value_counts().rename(str).to_dict()
+        sizes = self.core[column].value_counts().rename(str).to_dict()
         colours = colours_for(sorted(names, key=lambda name: -sizes.get(name, 0)))
         return {name: colours[name] for name in names}
 

@@ -49,13 +49,15 @@ def annotate(
         added = added.join(_consensus(obs, model, out))
     types = added.get("consensus_label")
 
+    # Where the samplesheet names no samples, a whole file is one, though it may hold many donors.
+    samples = obs.groupby(["sample", "donor", "dataset"], observed=True, dropna=False).ngroup()
     log.info("Finding markers")
-    _markers(cells, finest, types, settings.n_markers, out)
+    _markers(cells, finest, types, samples, settings.n_markers, out)
 
     described_by = ["study", "dataset", *load(cells.file.path, "uns/sample_columns")]
     covariates = obs[[name for name in dict.fromkeys(described_by) if name in obs]]
     groups = "cluster " + added["leiden_2"].astype(str) if types is None else types
-    variance = covariate_variance(embedding, groups, obs["sample"], covariates)
+    variance = covariate_variance(embedding, groups, samples, covariates)
     write_table(out, "annotation/covariates.csv", variance)
     save(out / "cells.h5", obs=added)
 
@@ -86,7 +88,12 @@ def _consensus(obs: pd.DataFrame, model: Path, out: Path) -> pd.DataFrame:
 
 
 def _markers(
-    cells: NormalisedCells, clusters: pd.Series, types: pd.Series | None, n: int, out: Path
+    cells: NormalisedCells,
+    clusters: pd.Series,
+    types: pd.Series | None,
+    samples: pd.Series,
+    n: int,
+    out: Path,
 ) -> None:
     """One pass over the matrix serves every level of clusters and the cell types."""
     genes = cells.var.index
@@ -95,9 +102,9 @@ def _markers(
     by_cluster = markers.GroupSums(clusters.cat.codes.to_numpy(), studies, measured)
     gatherers: list[markers.GroupSums | markers.Pseudobulks] = [by_cluster]
     if types is not None:
-        codes, samples = types.cat.codes.to_numpy(), pd.factorize(cells.obs["sample"])[0]
+        codes = types.cat.codes.to_numpy()
         by_type = markers.GroupSums(codes, studies, measured)
-        bulks = markers.Pseudobulks(codes, samples, studies, measured)
+        bulks = markers.Pseudobulks(codes, samples.to_numpy(), studies, measured)
         gatherers += [by_type, bulks]
     for positions, block in cells.log_blocks():
         for gatherer in gatherers:

@@ -76,8 +76,8 @@ async function explore() {
   const drawn = [...data.x.keys()].filter((cell) => cell % stride === 0);
   const complete = drawn.length === data.total;
   byId("drawn").textContent = complete
-    ? `All ${data.total.toLocaleString("en")} cells.`
-    : `A sample of ${drawn.length.toLocaleString("en")} of the ${data.total.toLocaleString("en")} cells, with more than their share of rare types.`;
+    ? `This view holds all ${data.total.toLocaleString("en")} cells.`
+    : `This view holds ${drawn.length.toLocaleString("en")} of the ${data.total.toLocaleString("en")} cells; rare types get more than their share.`;
 
   for (const [label, fields] of Map.groupBy(data.fields, (field) => field.group)) {
     const options = fields.map((field) => element("option", { value: field.key }, field.title));

@@ -77,7 +77,7 @@ def quality_control(results: Results) -> Iterator[Block]:
             f"{unit}_kept": kept,
             "share_kept": percent(kept / read),
         }
-        note = "" if removed.empty else "The number removed by each rule, in the order applied."
+        note = "" if removed.empty else "Each counts under the first rule that removed it."
         rows = pd.DataFrame(columns).reset_index()
         yield Table(f"{heading(unit)} removed", rows, "qc/filters.csv", note)
     if measures := [name for name in _MEASURES if name in results.obs]:

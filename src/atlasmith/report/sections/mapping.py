@@ -23,7 +23,7 @@ def mapped_cells(results: Results) -> Iterator[Block]:
     if not results.is_mapping:
         yield (
             f"{counted(len(query), 'cell')} of donors kept out of the core were mapped onto the "
-            "finished atlas. They count in no other section."
+            "finished atlas. They do not count towards its cells, types, clusters or markers."
         )
     predicted = has_predictions(results)
     yield _on_reference(results, "predicted_label" if predicted else "study", predicted)

@@ -42,10 +42,12 @@ def split_tests(results: Results) -> Iterator[Block]:
             edges = np.linspace(0, 1.08 * max(scores.max(), test.score, 1e-6), 31)
             axes.stairs(*np.histogram(scores, edges), fill=True, color="#aab3bf")
             axes.axvline(test.score, color=RED, linewidth=2)
+            by_z = results.parameters.get("split_rule") == "z_score" and not np.isnan(test.z)
+            evidence = f"z = {test.z:.1f}" if by_z else f"p = {test.p:.2g}"
             verdict = "split" if test.decision == "split" else "kept whole"
             axes.set_title(
                 f"{shortened(test.study, 26)}: {shortened(test.covariate, 18)}\n"
-                f"{test.result} (p = {test.p:.2g}), {verdict}"
+                f"{test.result} ({evidence}), {verdict}"
             )
             axes.set(xlabel="Share of variance explained", ylabel="Shuffles")
             axes.locator_params(nbins=4)
