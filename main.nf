@@ -5,7 +5,7 @@ include { STUDIES       } from './workflows/studies.nf'
 include { BENCHMARK     } from './workflows/benchmark.nf'
 include { MAP_STUDIES   } from './workflows/mapping.nf'
 include { helpText      } from './workflows/help.nf'
-include { resultsFolder } from './workflows/results.nf'
+include { failUnpublished; resultsFolder } from './workflows/results.nf'
 include { entries; stageable } from './workflows/staging.nf'
 include { finalJob; inOrder; job; stagedJob } from './workflows/jobs.nf'
 include { MERGE         } from './modules/merge.nf'
@@ -32,7 +32,7 @@ workflow {
         def tables  = plan.map { it -> it.checked }.concat(folders).map { out -> out.resolve('tables') }
         def report  = REPORT(job(plan, 'report'), made.cells, tables.toList())
         PUBLISH(plan.map { it -> resultsFolder(it.parameters.outdir) }, folders.toList(), report)
-            .ifEmpty { workflow.errorReport ? [] : error('A step gave no output, so nothing was published.') }
+            .ifEmpty { failUnpublished() }
     }
 }
 

@@ -40,7 +40,7 @@ def parameter_schema() -> dict[str, Any]:
         properties = {}
         for name, field in fields.items():
             properties[name] = field_schema(field) | {"help_text": help_text(field)}
-            if config_default(field) is not None:
+            if config_default(field) is not None and field.default is not False:
                 properties[name]["default"] = config_default(field)
         group = {
             "title": title,

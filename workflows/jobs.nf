@@ -8,7 +8,15 @@ def asText(value) {
 }
 
 def fromText(text) {
-    new groovy.json.JsonSlurperClassic().parseText(text)
+    settled(new groovy.json.JsonSlurper().parseText(text))
+}
+
+// The parser's maps keep their order, but fill in on first use, which is not safe across threads.
+def settled(value) {
+    if (value instanceof Map) {
+        return value.collectEntries { name, item -> [(name): settled(item)] }
+    }
+    value instanceof List ? value.collect { item -> settled(item) } : value
 }
 
 def job(plan, step) {

@@ -68,6 +68,12 @@ def writeManifest(outdir, names) {
     }
 }
 
+// A site's config may ignore every error, and the run must not then end as a success. A run that is
+// failing already is left to finish its running tasks.
+def failUnpublished() {
+    nextflow.Global.session.isCancelled() ? [] : error('A step gave no output, so nothing was published.')
+}
+
 // Copy a file that the user is to fill in, never over one that they may have edited.
 def offer(draft, outdir) {
     def target = (1..1000)

@@ -43,7 +43,7 @@ def main():
     given = json.dumps(PARAMETERS | {"input": sheet})
     request = {"given": given, "paths": {"input": sheet}, "present": [], "earlier": []}
     plan(**request, source=PACKAGE, out=STEPS)
-    write_job("plan", request | {"files": [sheet]})
+    write_job("plan_1", request | {"files": [sheet]})
     for step, jobs in json.loads((STEPS / "plan.json").read_text())["jobs"].items():
         for number, job in enumerate(jobs if isinstance(jobs, list) else [jobs], 1):
             write_job(f"{step}_{number}", job.get("job", job))
