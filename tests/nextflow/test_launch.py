@@ -9,7 +9,9 @@ import pytest
 from support.atlases import make_study, write_studies
 from support.nextflow import ROOT, Launcher, before
 
+from atlasmith.errors import InputError
 from atlasmith.parameters.all import Parameters, public_fields
+from atlasmith.steps.plan import plan
 
 
 @pytest.fixture
@@ -58,9 +60,9 @@ def test_bad_input_is_reported_at_once_with_the_label_map_to_fill_in(launcher):
 
 
 def test_an_environment_with_other_code_is_refused(launcher):
-    launcher.environment["PYTHONPATH"] = str(ROOT / "src")
     (launcher.project / "src/atlasmith/newer.py").write_text("")
-    assert "Rebuild the container" in launcher.run("-profile", "test", fails=True).output
+    with pytest.raises(InputError, match="Rebuild the container"):
+        plan("{}", {}, [], [], launcher.project / "src/atlasmith", launcher.folder)
 
 
 def test_a_git_url_runs_to_the_end_though_a_method_fails(launcher):
@@ -77,9 +79,9 @@ def test_a_git_url_runs_to_the_end_though_a_method_fails(launcher):
         config=before(BENCHMARK_TRAIN="meta.name.startsWith('scvi') ? 'exit 9' : ''"),
     )
     assert str(launcher.folder / "assets") in (run.folder("PLAN") / ".command.run").read_text()
-    plan = (run.folder("PLAN") / "out/plan.json").read_text()
-    assert '"extended_atlas": false' in plan
-    assert "cuda" not in plan
+    planned = (run.folder("PLAN") / "out/plan.json").read_text()
+    assert '"extended_atlas": false' in planned
+    assert "cuda" not in planned
     assert "BENCHMARK_SCORE scanvi_2000_unscaled" in run.ran
     assert (launcher.results / "stub/report.html").exists()
 

@@ -58,6 +58,7 @@ class Launcher:
             "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
             "PYTHONPATH": str(self.project / "src"),
             "NXF_ASSETS": str(folder / "assets"),
+            "NXF_OPTS": "-XX:+UseSerialGC -XX:-BytecodeVerificationRemote",  # A quicker start.
             "NXF_ANSI_LOG": "false",
             "NXF_DISABLE_CHECK_LATEST": "true",
         }

@@ -114,7 +114,7 @@ def _note_cells(folders: dict[str, Any], most: int | None) -> None:
 
     def noted(given: Path | list[Path] | None) -> int:
         if isinstance(given, list):
-            return sum(map(noted, given))
+            return max(map(noted, given), default=0)
         note = given and given / "n_cells.txt"
         return int(note.read_text()) if note and note.exists() else 0
 
@@ -123,6 +123,8 @@ def _note_cells(folders: dict[str, Any], most: int | None) -> None:
 
         with h5py.File(OUT / "counts.h5ad", "r", locking=False) as file:
             cells = file["X"].attrs["shape"][0]
+    elif "parts" in folders:
+        cells = sum(map(noted, folders["parts"]))
     else:
         cells = max(map(noted, folders.values()), default=0)
     (OUT / "n_cells.txt").write_text(str(min(cells, most or cells)))
