@@ -140,4 +140,5 @@ def painted(values: pd.Series, colours: dict[str, str]) -> np.ndarray:
 def draw_cells(axes: Axes, points: np.ndarray, size: float, **look: object) -> ScalarMappable:
     """Points on a UMAP, whose axes have no units."""
     axes.set_axis_off()
-    return axes.scatter(*points.T, s=size, linewidths=0, rasterized=True, **look)
+    # Soft edges cannot be seen on small dots, and their shades would multiply the file's size.
+    return axes.scatter(*points.T, s=size, lw=0, rasterized=True, antialiased=size > 4, **look)
