@@ -93,7 +93,7 @@ def _correct(
     """Take from each query cell the weighted mean of query less reference over nearby anchors."""
     points = _query_components(values, both, query, seed)
     weights = _anchor_weights(points, np.searchsorted(query, anchors.pairs[:, 1]), anchors.scores)
-    signs = np.broadcast_to(np.float32([-1, 1]), anchors.pairs.shape)
+    signs = np.broadcast_to(np.array([-1, 1], np.float32), anchors.pairs.shape)
     # Folding the anchors into cells first saves a matrix of anchors by genes.
     values[query] -= product(weights @ neighbour_matrix(anchors.pairs, signs, len(values)), values)
 

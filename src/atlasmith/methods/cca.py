@@ -39,7 +39,7 @@ def cca_anchors(
             return Anchors(np.empty((0, 2), int), np.empty(0))
         logs = values[batches[i]][:, both], values[batches[j]][:, both]
         scaled = [scale(batch, SEURAT_CAP) for batch in logs]
-        vectors = _canonical_vectors(*scaled, seed=seed)
+        vectors = _canonical_vectors(scaled[0], scaled[1], seed)
         a, b = map(unit_rows, vectors)
         left, right = _looking(a, b), _looking(b, a)
         pairs = candidate_pairs(left, right)

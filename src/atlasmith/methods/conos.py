@@ -43,8 +43,8 @@ def conos(data: MethodInput) -> Integration:
     def between(pair: tuple[int, int]) -> Edges:
         votes = variable[list(pair)].sum(axis=0)
         genes = np.sort(np.argsort(-votes, kind="stable")[:GENES])
-        sides = [(parts[i][0][:, genes], parts[i][1][genes]) for i in pair]
-        left, right, similarity = mutual_cosine_neighbours(*sides, k=BETWEEN_NEIGHBOURS)
+        a, b = [(parts[i][0][:, genes], parts[i][1][genes]) for i in pair]
+        left, right, similarity = mutual_cosine_neighbours(a, b, BETWEEN_NEIGHBOURS)
         kept = similarity >= MIN_SIMILARITY
         return batches[pair[0]][left[kept]], batches[pair[1]][right[kept]], similarity[kept]
 

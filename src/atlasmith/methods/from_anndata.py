@@ -74,7 +74,7 @@ def _log_values(adata: AnnData) -> Matrix:
         raise InputError(
             "X holds NaN or infinite values. Remove cells with no counts, then normalise."
         )
-    stored = values.data if sparse.issparse(values) else values
+    stored = values if isinstance(values, np.ndarray) else values.data
     if stored.size and stored.max() > MAX_LOG_VALUE and (stored == np.rint(stored)).all():
         raise InputError('X holds raw counts. Keep them in layers["counts"] and log-normalise X.')
     return values

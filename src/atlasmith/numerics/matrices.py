@@ -23,7 +23,7 @@ def as_matrix(matrix: Matrix) -> Matrix:
 
 
 def all_finite(matrix: Matrix) -> bool:
-    stored = matrix.data if sparse.issparse(matrix) else matrix
+    stored = matrix if isinstance(matrix, np.ndarray) else matrix.data
     # NaN and infinities reach the extremes, and finding those needs no copy.
     return bool(np.isfinite([np.min(stored, initial=0), np.max(stored, initial=0)]).all())
 
@@ -32,7 +32,7 @@ def dense(matrix: Matrix) -> np.ndarray:
     """A float32 copy that the caller may change."""
     if isinstance(matrix, np.ndarray):
         return np.array(matrix, dtype=np.float32, order="C")
-    return as_matrix(matrix).toarray()
+    return matrix.astype(np.float32, copy=False).toarray()
 
 
 def row_blocks(matrix: Matrix) -> list[slice]:

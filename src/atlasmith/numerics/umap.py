@@ -59,7 +59,7 @@ def _force_tables() -> tuple[np.ndarray, np.ndarray]:
 
 
 @numba.njit(cache=True, fastmath=True, inline="always")
-def _step(table: np.ndarray, dx: float, dy: float) -> tuple[float, float]:
+def _step(table: np.ndarray, dx: float, dy: float) -> tuple[np.float32, np.float32]:
     force = table[np.float32(dx * dx + dy * dy).view(np.uint32) >> DROPPED_BITS]
     limit = np.float32(4)
     return min(max(force * dx, -limit), limit), min(max(force * dy, -limit), limit)
