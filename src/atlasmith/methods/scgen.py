@@ -1,5 +1,7 @@
 """scGen (Lotfollahi et al. 2019): align each label's means in a VAE's latent space."""
 
+from typing import cast
+
 import numpy as np
 import torch
 from torch import nn
@@ -74,7 +76,7 @@ def _train(encoder: nn.Sequential, decoder: nn.Sequential, data: MethodInput) ->
 @torch.no_grad()
 def _apply(network: nn.Sequential, values: Matrix, device: str) -> np.ndarray:
     network.eval()
-    out = np.empty((values.shape[0], network[-1].out_features), np.float32)
+    out = np.empty((values.shape[0], cast(nn.Linear, network[-1]).out_features), np.float32)
     for rows in spans(len(out), 2048):
         out[rows] = network(torch.from_numpy(dense(values[rows])).to(device)).cpu().numpy()
     return out
