@@ -19,8 +19,8 @@ class TransferSettings(Settings):
     )
     transfer_weights: Literal["relative", "hlca"] = Field(
         "relative",
-        description="Weigh neighbours by distance relative to the reference's own spacing, which "
-        "also doubts cells far from all of it; or by the paper's formula.",
+        description="Weigh neighbours by distance relative to the neighbourhood's scale, and "
+        "doubt cells that lie apart from the reference; or by the paper's formula.",
         json_schema_extra={"hlca": "hlca"},
     )
     extended_atlas: bool = Field(

@@ -42,7 +42,8 @@ def transfer_labels(
     files = [CountFile(query / "counts.h5ad") for query in queries]
     found = [{name: load(folder / "mapped.h5", name) for name in _MAPPED} for folder in mapped]
     embedding = np.concatenate([study["embedding"] for study in found])
-    near = neighbourhoods(embedding, known_obsm["X_integrated"], settings.transfer_weights)
+    owners = np.repeat(np.arange(len(files)), [file.shape[0] for file in files])
+    near = neighbourhoods(embedding, owners, known_obsm["X_integrated"], settings.transfer_weights)
     # A cell with no counts in the model's genes is embedded by its batch alone.
     near.familiarity[np.concatenate([study["empty"] for study in found])] = 0
     obs = concat_tables(

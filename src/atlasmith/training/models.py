@@ -17,6 +17,8 @@ from atlasmith.vocabulary import UNLABELLED
 logging.getLogger("scvi").setLevel(logging.WARNING)
 # Rare labels and tiny batches are normal in an atlas, and our loop trains on them.
 warnings.filterwarnings("ignore", "Category .* has fewer than 3 cells")
+# scvi-tools asks Lightning which device to load onto, and Lightning then gives advice on Slurm.
+warnings.filterwarnings("ignore", "The `srun` command is available")
 
 BENCHMARK_MODEL = {"n_layers": 2, "n_latent": 30, "gene_likelihood": "nb"}
 ATLAS_MODEL = BENCHMARK_MODEL | {

@@ -10,7 +10,7 @@ import torch
 from atlasmith.training import losses
 from atlasmith.training.input_layer import store_by_gene
 from atlasmith.training.loop import Monitor, fit
-from atlasmith.training.minibatch import TrainingCells
+from atlasmith.training.minibatch import Minibatch, TrainingCells
 
 MINIBATCH = 128
 _EVALUATION_BATCH = 512
@@ -28,7 +28,13 @@ def train_unlabelled(
         for part in cells.split(random.permutation(rows), MINIBATCH):
             yield losses.scvi_loss(module, part, kl_weight)
 
-    monitor = Monitor("held-out ELBO", lambda: negative_elbo(module, cells, held_out))
+    def held_out_elbo() -> float:
+        # With the same noise each time, a few held-out cells do not end training by bad luck.
+        with torch.random.fork_rng([cells.device] if cells.device.type == "cuda" else []):
+            torch.manual_seed(seed)
+            return negative_elbo(module, cells, held_out)
+
+    monitor = Monitor("held-out ELBO", held_out_elbo)
     return fit(module, "scVI", epoch, max_epochs, monitor if n_held_out else None)
 
 
@@ -51,7 +57,7 @@ def train_labelled(
         parts = cells.split(random.permutation(len(cells)), MINIBATCH)
         supervised = labelled_losses()
         for part in parts:
-            yield losses.scanvi_loss(module, part, kl_weight, _unlikely(module)) + next(supervised)
+            yield _elbo_loss(module, part, kl_weight) + next(supervised)
 
     def accuracy() -> float:
         predicted = classify(module, embed(module, cells, labelled))
@@ -68,10 +74,7 @@ def train_query(module: Any, cells: TrainingCells, max_epochs: int, seed: int) -
 
     def epoch(kl_weight: float) -> Iterator[torch.Tensor]:
         for part in cells.split(random.permutation(everything), MINIBATCH):
-            if hasattr(module, "classifier"):
-                yield losses.scanvi_loss(module, part, kl_weight, _unlikely(module))
-            else:
-                yield losses.scvi_loss(module, part, kl_weight)
+            yield _elbo_loss(module, part, kl_weight)
 
     monitor = Monitor("ELBO", lambda: negative_elbo(module, cells, everything), threshold=0.001)
     return fit(module, "scArches", epoch, max_epochs, monitor, weight_decay=0)
@@ -79,17 +82,8 @@ def train_query(module: Any, cells: TrainingCells, max_epochs: int, seed: int) -
 
 @torch.no_grad()
 def negative_elbo(module: Any, cells: TrainingCells, rows: np.ndarray) -> float:
-    """Drawn with the same noise each time, so that a change comes from the model alone."""
-    total = 0.0
-    with torch.random.fork_rng([cells.device] if cells.device.type == "cuda" else []):
-        torch.manual_seed(0)
-        for part in cells.split(rows, _EVALUATION_BATCH):
-            if hasattr(module, "classifier"):
-                loss = losses.scanvi_loss(module, part, 1.0, _unlikely(module))
-            else:
-                loss = losses.scvi_loss(module, part, 1.0)
-            total += loss.item() * len(part.rows)
-    return total / len(rows)
+    parts = cells.split(rows, _EVALUATION_BATCH)
+    return sum(_elbo_loss(module, part, 1.0).item() * len(part.rows) for part in parts) / len(rows)
 
 
 @torch.no_grad()
@@ -112,6 +106,9 @@ def _start(module: Any, seed: int) -> np.random.Generator:
     return np.random.default_rng(seed)
 
 
-def _unlikely(module: Any) -> float:
-    """Batch normalisation couples the rows of the sum over labels, so none may be left out."""
-    return 0.0 if module.encoder_z2_z1.encoder.use_batch_norm else losses.UNLIKELY
+def _elbo_loss(module: Any, part: Minibatch, kl_weight: float) -> torch.Tensor:
+    if not hasattr(module, "classifier"):
+        return losses.scvi_loss(module, part, kl_weight)
+    # Batch normalisation couples the rows of the sum over labels, so none may be left out.
+    exact = module.encoder_z2_z1.encoder.use_batch_norm
+    return losses.scanvi_loss(module, part, kl_weight, 0.0 if exact else losses.UNLIKELY)
