@@ -65,7 +65,8 @@ def main() -> None:
         "scvi-tools": timed(plain_scvi_tools, given.results, query),
     }
     print(
-        "| | Right | Wrong | Unknown | Right, with no threshold | Seconds |\n|---|--:|--:|--:|--:|--:|"
+        "| | Right | Wrong | Unknown | Right, with no threshold | Seconds |")
+    print("|---|--:|--:|--:|--:|--:|"
     )
     for name, (seconds, (labels, uncertainty)) in sides.items():
         right, sure = (np.asarray(labels) == truth)[shared], np.asarray(uncertainty)[shared] <= 0.3

@@ -92,9 +92,9 @@ def parameters_page() -> str:
     lines = [
         "# Parameters",
         "",
-        "`nextflow run` and `atlasmith` spell these the same; in Python they are keyword arguments.",
-        "Separate the items of a list with commas. `--preset hlca` changes the defaults to those in",
-        "the last column, and a value that you give still wins.",
+        "Nextflow and `atlasmith` spell these the same; in Python they are keyword arguments.",
+        "Separate the items of a list with commas. `--preset hlca` changes the defaults to those",
+        "in the last column, and a value that you give still wins.",
     ]
     for title, fields in grouped_fields().items():
         lines += [

@@ -17,7 +17,7 @@ from atlasmith.errors import InputError
 from atlasmith.inputs.row import Row
 from atlasmith.inputs.samplesheet import SamplesheetError, by_study, read_samplesheet
 from atlasmith.parameters.all import Parameters, parse
-from atlasmith.parameters.benchmark import ScoreSettings
+from atlasmith.parameters.benchmark import GridSettings, ScoreSettings
 
 log = logging.getLogger(__name__)
 
@@ -76,9 +76,8 @@ def score_file(atlas: PathLike, outdir: PathLike, **parameters: Any) -> Path:
     """Grade the embeddings in an .h5ad file."""
     settings = parse(ScoreSettings, parameters)
     with _workspace(Path(outdir).absolute(), "score", []) as work:
-        tables = execute("score", work / "score", settings=settings, atlas=Path(atlas)) / "tables"
-        (tables / "qc" / "warnings.csv").unlink()
-        publish.publish([tables], Path(outdir))
+        out = execute("score", work / "score", settings=settings, atlas=Path(atlas))
+        publish.publish([out / "results"], Path(outdir))
     return Path(outdir)
 
 
@@ -97,7 +96,7 @@ class _Run:
         except SamplesheetError as error:
             self.rows, self.problems = error.rows, error.problems
 
-    def step(self, name: str, detail: str = "", **inputs: Any) -> Path:
+    def step(self, name: str, detail: str = "", /, **inputs: Any) -> Path:
         self.started += 1
         start, out = time.monotonic(), self.work / f"{self.started:03}_{name}"
         self.folders.append(execute(name, out, **self.arguments[name] | inputs))
@@ -133,7 +132,7 @@ class _Run:
 
 
 def _benchmark(run: _Run, cells: dict[str, Path]) -> Path | None:
-    if not (planned := plan_runs(run.parameters)):
+    if not (planned := plan_runs(run.parameters.only(GridSettings))):
         return None
     subset = run.step("benchmark_subset", **cells)
     done: dict[str | None, Path] = {}

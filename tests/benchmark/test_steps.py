@@ -109,7 +109,7 @@ def score_file(folder, adata, embedding, **more):
     adata.write_h5ad(folder / "mine.h5ad")
     settings = ScoreSettings(embedding=embedding, batch_key="batch", label_key="label", **more)
     score(settings, folder / "mine.h5ad", folder)
-    return [pd.read_csv(folder / "tables" / name) for name in ("metrics.csv", "ranking.csv")]
+    return [pd.read_csv(folder / "results" / name) for name in ("metrics.csv", "ranking.csv")]
 
 
 def test_score_command(tmp_path):

@@ -10,7 +10,8 @@ from atlasmith.parameters.all import Parameters, parse
 
 
 def test_help_imports_nothing_heavy():
-    code = "import sys, atlasmith.cli as c\ntry: c.main(['build', '--help'])\nfinally: print(*sys.modules)"
+    code = "import sys, atlasmith.cli as c\ntry: c.main(['build', '-h'])\n"
+    code += "finally: print(*sys.modules)"
     printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
     assert "--n_hvgs" in printed
     assert not {"numpy", "pandas", "torch"} & set(printed.split())

@@ -68,9 +68,8 @@ def test_loss_and_gradients_are_the_librarys(settings, n_batches, labelled, fuse
         state = torch.get_rng_state()
         hidden = losses.encoder_hidden(module, cells.take(known))
         torch.randn(len(hidden), 30)
-        draw = module.classifier.register_forward_pre_hook(
-            lambda *_, after=torch.get_rng_state(): torch.set_rng_state(after)
-        )
+        after = torch.get_rng_state()
+        draw = module.classifier.register_forward_pre_hook(lambda *_: torch.set_rng_state(after))
         torch.set_rng_state(state)
         supervised = losses.classification_loss(module, cells.take(known), truth)
         draw.remove()

@@ -19,7 +19,7 @@ def nested_clusters(
     whole: set[tuple[int, ...]] = set()
     columns = {}
     for level, smallest in enumerate(SMALLEST_SPLIT, 1):
-        children = {}
+        children: dict[tuple[int, ...], np.ndarray] = {}
         for path, cells in groups.items():
             parts = np.zeros(len(cells), int)
             if len(cells) >= smallest and path not in whole:

@@ -1,12 +1,12 @@
 """Harmony (Korsunsky et al. 2019), by harmonypy, on components of globally scaled genes."""
 
-import numba
 import numpy as np
 from harmonypy import run_harmony
 
 from atlasmith.methods.contract import Integration, MethodInput
 from atlasmith.numerics.pca import decompose, pca
 from atlasmith.numerics.scaling import scale, sparse_scale
+from atlasmith.numerics.threads import thread_count
 
 COMPONENTS = 50
 
@@ -25,7 +25,7 @@ def harmony(data: MethodInput) -> Integration:
         "batch",
         nclust=min(max(round(len(scores) / 30), 1), 100),  # Its own rule, but never 0.
         random_state=data.seed,
-        ncores=numba.config.NUMBA_NUM_THREADS,
+        ncores=thread_count(),
         verbose=False,
     )
     return Integration(embedding=np.ascontiguousarray(result.Z_corr, dtype=np.float32))

@@ -1,5 +1,6 @@
 """Run independent pieces of work on the threads that the task was given."""
 
+import os
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -11,13 +12,19 @@ from threadpoolctl import ThreadpoolController
 _worker = threading.local()
 
 
+def thread_count() -> int:
+    """numba's own limit is fixed once it has started, so a run lowers it through OpenMP's."""
+    most, asked = numba.config.NUMBA_NUM_THREADS, os.environ.get("OMP_NUM_THREADS", "")
+    return min(most, int(asked) or most) if asked.isdecimal() else most
+
+
 def thread_map[T, R](function: Callable[[T], R], items: Iterable[T]) -> list[R]:
     """`function` of each item, in order. It gains only where `function` releases the GIL.
 
     BLAS is held to one thread meanwhile, and a nested call runs in its caller's thread.
     """
     items = list(items)
-    threads = min(numba.config.NUMBA_NUM_THREADS, len(items))
+    threads = min(thread_count(), len(items))
     if threads < 2 or getattr(_worker, "busy", False):
         return [function(item) for item in items]
     with _blas().limit(limits=1), ThreadPoolExecutor(threads, initializer=_enlist) as pool:

@@ -2,7 +2,7 @@
 
 import difflib
 from collections.abc import Mapping
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from pydantic import Field, ValidationError, create_model, model_validator
 from pydantic.fields import FieldInfo
@@ -70,6 +70,10 @@ _AllSettings: Any = create_model("AllSettings", __base__=Settings, **_EVERY_FIEL
 
 class Parameters(_AllSettings):
     """The fields of every group. A field's own check belongs in its type, so that it comes too."""
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any: ...
 
     @model_validator(mode="after")
     def _final_method_can_be_had(self) -> Self:

@@ -28,7 +28,7 @@ def scores(ranking: pd.DataFrame) -> Figure:
     axes.scatter(
         shown["batch"], shown["biology"], s=190, c=paints, edgecolors=edges, linewidths=1.4
     )
-    look = {
+    look: dict = {
         "color": "white",
         "size": 7.5,
         "weight": "bold",
@@ -69,7 +69,7 @@ def summary_table(ranking: pd.DataFrame, metrics: pd.DataFrame) -> Figure:
         for name in scaled:
             if METRICS[name].group == group and METRICS[name].hlca:
                 values = scaled[name].to_numpy()
-                look = {"c": paint(0.1 + 0.8 * values), "edgecolors": INK, "linewidths": 0.4}
+                look: dict = {"c": paint(0.1 + 0.8 * values), "edgecolors": INK, "linewidths": 0.4}
                 axes.scatter(np.full(len(rows), x), rows, 14 + 190 * values, zorder=2, **look)
                 headings[x] = METRICS[name].title
                 x += 1

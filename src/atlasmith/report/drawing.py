@@ -4,6 +4,7 @@ import io
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -112,7 +113,7 @@ def legend(canvas: Canvas, colours: dict[str, str], columns: int = 4, beside: bo
 
 
 def colour_bar(axes: Axes, shades: ScalarMappable, title: str) -> None:
-    width, height = axes.bbox.size / axes.figure.dpi
+    width, height = np.array(axes.bbox.size) / axes.figure.dpi
     length = min(1, 1.6 / height)
     inset = axes.inset_axes((1 + 0.2 / width, 0.5 - length / 2, 0.13 / width, length))
     axes.figure.colorbar(shades, inset, label=title).outline.set_visible(False)
@@ -137,8 +138,9 @@ def painted(values: pd.Series, colours: dict[str, str]) -> np.ndarray:
     return to_rgba_array([*colours.values(), GREY])[codes]
 
 
-def draw_cells(axes: Axes, points: np.ndarray, size: float, **look: object) -> ScalarMappable:
+def draw_cells(axes: Axes, points: np.ndarray, size: float, **look: Any) -> ScalarMappable:
     """Points on a UMAP, whose axes have no units."""
     axes.set_axis_off()
+    x, y = points.T
     # Soft edges cannot be seen on small dots, and their shades would multiply the file's size.
-    return axes.scatter(*points.T, s=size, lw=0, rasterized=True, antialiased=size > 4, **look)
+    return axes.scatter(x, y, s=size, lw=0, rasterized=True, antialiased=size > 4, **look)

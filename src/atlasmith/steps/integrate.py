@@ -47,7 +47,7 @@ def integrate(
         )
         embedding = unsupervised = np.asarray(run_method(method, given).embedding)
     if predicted is None:
-        predicted = np.asarray(names)[fill_labels(embedding, labels)] if len(names) else UNLABELLED
+        predicted = np.array([*names, UNLABELLED], object)[fill_labels(embedding, labels)]
     save(
         out / "embedding.h5",
         method=method,

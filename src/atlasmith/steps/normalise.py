@@ -44,8 +44,8 @@ def normalise(settings: NormaliseSettings, merged: Path, out: Path) -> None:
         log.warning("The size-factor cuts removed %d of %d cells.", removed.sum(), len(removed))
     if n_repaired := (repaired & ~removed).sum():
         log.warning(
-            "Pooling gave no usable size factor for %d of the cells, so theirs follow from the genes "
-            "they express. They are marked size_factor_repaired.",
+            "Pooling gave no usable size factor for %d of the cells, so theirs follow from the "
+            "genes they express. They are marked size_factor_repaired.",
             n_repaired,
         )
     rows = np.flatnonzero(~removed)

@@ -16,6 +16,7 @@ from atlasmith.inputs.row import Row
 from atlasmith.inputs.samplesheet import SamplesheetError, by_study, read_samplesheet
 from atlasmith.methods.table import METHODS
 from atlasmith.parameters.all import Parameters, parse
+from atlasmith.parameters.benchmark import GridSettings
 
 NETWORKS = [name for name, method in METHODS.items() if method.uses_gpu]
 
@@ -95,7 +96,7 @@ def _jobs(parameters: Parameters, rows: list[Row]) -> dict[str, Any]:
     ]
     jobs["benchmark_run"] = [
         job("benchmark_run", run=run) | ({} if run.gpu else {"device": "cpu"})
-        for run in plan_runs(parameters)
+        for run in plan_runs(parameters.only(GridSettings))
     ]
     if parameters.final_method not in (*NETWORKS, "best"):
         jobs["integrate"]["device"] = "cpu"

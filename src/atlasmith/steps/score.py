@@ -15,7 +15,8 @@ from atlasmith.metrics.evidence import Evidence
 from atlasmith.metrics.from_anndata import checked, read_before, read_cells
 from atlasmith.metrics.output import Output
 from atlasmith.parameters.benchmark import ScoreSettings
-from atlasmith.steps.outputs import write_table
+from atlasmith.report.tables import publish_table
+from atlasmith.steps.outputs import result_path
 
 log = logging.getLogger(__name__)
 
@@ -46,8 +47,8 @@ def score(settings: ScoreSettings, atlas: Path, out: Path) -> None:
         kind = "graph" if output.embedding is None else "embedding"
         rows += graded_rows(evidence, name=name, method=name, output=kind, control=control)
     metrics = metrics_table(rows).drop(columns=["n_genes", "scaled", "seconds", "peak_memory_gb"])
-    write_table(out, "metrics.csv", metrics)
-    write_table(out, "ranking.csv", ranking_table(metrics))
+    for name, table in (("metrics.csv", metrics), ("ranking.csv", ranking_table(metrics))):
+        publish_table(table.astype(str).fillna(""), result_path(out, name))
 
 
 def _output(file: h5py.File, key: str, n_cells: int) -> Output:

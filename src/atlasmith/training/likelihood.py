@@ -98,7 +98,7 @@ def _loss_and_gradients(
             by_theta[gene] += cost - slope
             dense_loss += cost
             pull += slope
-        loss += dense_loss
+        loss += float(dense_loss)
         product = 1.0
         for entry in range(indptr[row], indptr[row + 1]):
             gene, count = indices[entry], np.float64(data[entry])

@@ -100,7 +100,7 @@ def covariates(results: Results) -> Iterator[Block]:
     strongest = everything.mean().nlargest(24).index
     grid = everything.loc[everything.count(axis=1).nlargest(MAX_ROWS).sort_index().index, strongest]
     canvas, (axes,) = panels(1, 1, 0.3 * grid.shape[1], 0.24 * len(grid))
-    look = {"cmap": "Blues", "vmin": 0, "vmax": 1, "edgecolors": "white", "linewidth": 1}
+    look: dict = {"cmap": "Blues", "vmin": 0, "vmax": 1, "edgecolors": "white", "linewidth": 1}
     edges = [np.arange(n + 1) - 0.5 for n in grid.shape[::-1]]
     mesh = axes.pcolormesh(*edges, grid, **look)
     axes.plot(*np.nonzero(grid.isna().to_numpy())[::-1], "x", color="#aab3bf", markersize=3)

@@ -48,12 +48,12 @@ def _number(
     axes: Axes, points: np.ndarray, values: np.ndarray, colours: dict[str, str]
 ) -> dict[str, str]:
     """Put a number on each group, so that colour is not the only cue. Returns the numbered key."""
-    look = {"ha": "center", "va": "center", "size": 8, "weight": "bold"}
+    look: dict = {"ha": "center", "va": "center", "size": 8, "weight": "bold"}
     for number, name in enumerate(list(colours)[:MAX_LEGEND], 1):
         if len(own := points[values == name]):
             middle = own[np.abs(own - np.median(own, axis=0)).sum(axis=1).argmin()]
             halo = [withStroke(linewidth=2, foreground="white")]
-            axes.text(*middle, str(number), path_effects=halo, **look)
+            axes.text(middle[0], middle[1], str(number), path_effects=halo, **look)
     return {f"{n} {name}": colour for n, (name, colour) in enumerate(colours.items(), 1)}
 
 

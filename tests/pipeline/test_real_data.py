@@ -1,0 +1,97 @@
+"""Whole builds on real studies."""
+
+import anndata
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.decomposition import PCA
+from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
+from support.public_data import DEMO, demo_sheet, saved, shared_sheet
+
+import atlasmith
+
+
+def removed_by_cuts(results):
+    return pd.read_csv(results / "qc/filters.csv").query("rule == 'size_factor'")["removed"].sum()
+
+
+@pytest.fixture(scope="module")
+def lung(tmp_path_factory):
+    """The demo, with all of the second study's labels withheld; `truth` has them."""
+    folder, sheet = tmp_path_factory.mktemp("lung"), demo_sheet()
+    sheet.loc[1, "label_key"] = ""
+    options = {"label_map": DEMO / "label_map.csv", "benchmark": "none"}
+    results = atlasmith.build(saved(sheet, folder / "sheet.csv"), folder / "results", **options)
+    atlas = anndata.read_h5ad(results / "atlas.h5ad")
+    levels = pd.read_csv(DEMO / "label_map.csv", index_col="original_label")
+    names = levels["level_3"].mask(levels["level_2"].isin(atlas.obs["label"]), levels["level_2"])
+    withheld = atlas.obs["cell_ontology_class"].astype(object).map(names)
+    atlas.obs["truth"] = withheld.fillna(atlas.obs["label"].astype(object))
+    return results, atlas
+
+
+def test_the_demo_keeps_every_cell_and_count(lung):
+    results, atlas = lung
+    assert atlas.n_obs == 2000 and removed_by_cuts(results) == 0
+    for study, path in demo_sheet()[["study", "path"]].to_numpy():
+        given, own = anndata.read_h5ad(path), atlas[atlas.obs["study"] == study]
+        changed = pd.read_csv(results / "qc/gene_changes.csv").query("study == @study")
+        genes = given.var_names.intersection(own.var_names).difference(changed["symbol"])
+        genes = genes.difference(changed["source_name"])
+        assert len(genes) > 13_000
+        assert (own[:, genes].layers["counts"] != given[own.obs["barcode"], genes].X).nnz == 0
+    assert {"H3-3B", "SEPTIN2"} <= set(atlas.var_names)
+    assert not {"H3F3B", "SEPT2"} & set(atlas.var_names)
+
+
+def test_the_demos_embedding_beats_the_unintegrated_pca(lung):
+    atlas = lung[1]
+    truth, hidden = (
+        atlas.obs["truth"].to_numpy(),
+        (atlas.obs["study"] != "Travaglini_2020").to_numpy(),
+    )
+    counts = pd.crosstab(truth, hidden).drop("unlabeled")
+    in_both = counts.index[counts.min(axis=1) >= 15]
+
+    def mixing(points):
+        """Neighbours of a cell's own type that are from the other study, against their share."""
+        ratios = []
+        for members in (truth == name for name in in_both):
+            studies = hidden[members]
+            near = NearestNeighbors(n_neighbors=10).fit(points[members]).kneighbors()[1]
+            expected = 2 * studies.mean() * (1 - studies.mean())
+            ratios.append((studies[near] != studies[:, None]).mean() / expected)
+        return np.mean(ratios)
+
+    def transfer(points):
+        known, asked = ~hidden & (truth != "unlabeled"), hidden & np.isin(truth, counts.index)
+        return (
+            KNeighborsClassifier(10)
+            .fit(points[known], truth[known])
+            .score(points[asked], truth[asked])
+        )
+
+    variable = atlas[:, atlas.var["highly_variable"]].X.toarray()
+    plain, ours = PCA(50, random_state=0).fit_transform(variable), atlas.obsm["X_integrated"]
+    print(f"mixing {mixing(plain):.3f} to {mixing(ours):.3f}")
+    print(f"withheld labels {transfer(plain):.3f} to {transfer(ours):.3f}")
+    assert mixing(ours) > mixing(plain)
+    assert transfer(ours) > transfer(plain)
+
+
+@pytest.mark.parametrize(("name", "n_cells"), [("mixology", 1408), ("pancreas", 3514)])
+def test_public_data_builds_and_all_ten_methods_are_scored(shared, tmp_path, name, n_cells):
+    sheet = shared_sheet(shared, name)
+    results = atlasmith.build(saved(sheet, tmp_path / "sheet.csv"), tmp_path / "out", max_epochs=2)
+    atlas = anndata.read_h5ad(results / "atlas.h5ad")
+    assert atlas.n_obs == n_cells and removed_by_cuts(results) == 0
+    runs = pd.read_csv(results / "benchmark/ranking.csv").query("not control")
+    assert runs["method"].nunique() == 10 and runs["score"].notna().all()
+    if name == "mixology":
+        # Markers of A549, a line that some files lack along with the markers themselves.
+        lacked = ~atlas.varm["measured"].all(axis=1).to_numpy()
+        a549 = (atlas.obs["label"] == "A549").to_numpy()
+        inside, outside = (np.asarray((atlas.X[m] > 0).mean(axis=0))[0] for m in (a549, ~a549))
+        markers = lacked & (inside > 0.5) & (inside > 4 * outside)
+        print(f"{atlas.var['highly_variable'][markers].sum()} of {markers.sum()} markers chosen")
+        assert markers.sum() >= 10 and atlas.var["highly_variable"][markers].mean() > 0.5
