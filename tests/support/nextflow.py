@@ -58,7 +58,7 @@ class Launcher:
             "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
             "PYTHONPATH": str(self.project / "src"),
             "NXF_ASSETS": str(folder / "assets"),
-            "NXF_OPTS": "-XX:+UseSerialGC -XX:-BytecodeVerificationRemote",  # A quicker start.
+            "NXF_OPTS": "-XX:+UseSerialGC",  # The collector that costs least CPU.
             "NXF_ANSI_LOG": "false",
             "NXF_DISABLE_CHECK_LATEST": "true",
         }
