@@ -5,7 +5,7 @@ include { STUDIES       } from './workflows/studies.nf'
 include { BENCHMARK     } from './workflows/benchmark.nf'
 include { MAP_STUDIES   } from './workflows/mapping.nf'
 include { helpText      } from './workflows/help.nf'
-include { failUnpublished; resultsFolder } from './workflows/results.nf'
+include { isFailing; resultsFolder } from './workflows/results.nf'
 include { entries; stageable } from './workflows/staging.nf'
 include { finalJob; inOrder; job; stagedJob } from './workflows/jobs.nf'
 include { MERGE         } from './modules/merge.nf'
@@ -31,8 +31,9 @@ workflow {
         def folders = read.folders.concat(made.folders, RECORD(stagedJob(plan, 'record')))
         def tables  = plan.map { it -> it.checked }.concat(folders).map { out -> out.resolve('tables') }
         def report  = REPORT(job(plan, 'report'), made.cells, tables.toList())
+        // A site's config may ignore every error, and the run must not then end as a success.
         PUBLISH(plan.map { it -> resultsFolder(it.parameters.outdir) }, folders.toList(), report)
-            .ifEmpty { failUnpublished() }
+            .ifEmpty { isFailing() ? [] : error('A step gave no output, so nothing was published.') }
     }
 }
 

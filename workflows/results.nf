@@ -68,10 +68,9 @@ def writeManifest(outdir, names) {
     }
 }
 
-// A site's config may ignore every error, and the run must not then end as a success. A run that is
-// failing already is left to finish its running tasks.
-def failUnpublished() {
-    nextflow.Global.session.isCancelled() ? [] : error('A step gave no output, so nothing was published.')
+// Such a run waits for its running tasks, which a second error would kill.
+def isFailing() {
+    nextflow.Global.session.isCancelled()
 }
 
 // Copy a file that the user is to fill in, never over one that they may have edited.
