@@ -64,10 +64,8 @@ def main() -> None:
         "atlasmith": (seconds, (query.obs["nearest_label"], query.obs["uncertainty"])),
         "scvi-tools": timed(plain_scvi_tools, given.results, query),
     }
-    print(
-        "| | Right | Wrong | Unknown | Right, with no threshold | Seconds |")
-    print("|---|--:|--:|--:|--:|--:|"
-    )
+    print("| | Right | Wrong | Unknown | Right, with no threshold | Seconds |")
+    print("|---|--:|--:|--:|--:|--:|")
     for name, (seconds, (labels, uncertainty)) in sides.items():
         right, sure = (np.asarray(labels) == truth)[shared], np.asarray(uncertainty)[shared] <= 0.3
         shares = (f"{x.mean():.1%}" for x in (right & sure, ~right & sure, ~sure, right))

@@ -58,12 +58,16 @@ def verdict(results: Results) -> tuple[str, list[str]]:
         points = [f"It scores {best['score']:.2f} on cells whose labels no method was given."]
     if pd.notna(best["first_share"]):
         points.append(f"It comes first in {best['first_share']:.0%} of resamplings.")
+    worst = pd.to_numeric(best.get("rank_without_one"), errors="coerce")
+    if is_fragile := pd.notna(worst) and worst > 3:
+        points.append(f"Its lead rests on one metric: without it, it ranks {worst:.0f}.")
     if len(rivals):
         points.append(f"These data cannot tell it from {listed(rivals)}.")
     if len(usable := final_candidates(ranking)) and usable["name"].iloc[0] != best["name"]:
         points.append(f"An atlas needs an embedding; the best is {usable['title'].iloc[0]}.")
     sureness = f"in a tie with {listed(rivals, 2) if len(rivals) < 3 else f'{len(rivals)} others'}"
-    return f"{best['title']}, {sureness if len(rivals) else 'clear of the rest'}", [*points, built]
+    alone = "ahead on one metric" if is_fragile else "clear of the rest"
+    return f"{best['title']}, {sureness if len(rivals) else alone}", [*points, built]
 
 
 def benchmark(results: Results) -> Iterator[Block]:
