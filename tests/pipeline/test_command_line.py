@@ -71,3 +71,11 @@ def test_check_offers_a_label_map_and_never_overwrites_a_filled_one(tmp_path, ca
     assert main([*command, "--labels_harmonised"]) == 0
     assert (tmp_path / "label_map_to_fill.csv").read_text() == "my work"
     assert (tmp_path / "label_map_to_fill_2.csv").exists()
+
+
+@pytest.mark.parametrize(("key", "message"), [("time", "'time'"), ("patient", "must hold numbers")])
+def test_check_finds_a_wrong_pseudotime_key(tmp_path, capsys, key, message):
+    sheet = write_studies(tmp_path)
+    options = ["--input", str(sheet), "--outdir", str(tmp_path), "--pseudotime_key", key]
+    assert main(["check", *options]) == 2
+    assert message in capsys.readouterr().err

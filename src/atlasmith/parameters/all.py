@@ -105,14 +105,16 @@ def public_fields(model: type[Settings]) -> dict[str, FieldInfo]:
 
 
 def grouped_fields() -> dict[str, dict[str, FieldInfo]]:
-    """Each parameter under the first heading that uses it; `max_…` of a task are resources."""
+    """Each parameter under the first heading that uses it, but for two that read better moved."""
     left = public_fields(Parameters)
-    memory = {"max_memory": left.pop("max_memory")}
+    moved = {"max_memory": "Resources", "pseudotime_key": "Benchmark"}
+    aside = {name: left.pop(name) for name in moved}
     groups = {
         title: {n: left.pop(n) for model in models for n in model.model_fields if n in left}
         for title, models in GROUPS.items()
     }
-    groups["Resources"] |= memory
+    for name, title in moved.items():
+        groups[title][name] = aside[name]
     return groups
 
 

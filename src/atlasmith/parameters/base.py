@@ -57,3 +57,9 @@ class Clustered(Seeded):
         description="The graph clustering behind SCRAN, recipes and the benchmark's metrics.",
         json_schema_extra={"hlca": "louvain"},
     )
+
+
+class Pseudotimed(Settings):
+    pseudotime_key: str | None = Field(
+        None, description="A cell column with a known pseudotime, for the trajectory metric."
+    )

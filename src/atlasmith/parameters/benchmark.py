@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from atlasmith.methods.table import BASELINE, METHODS
-from atlasmith.parameters.base import Clustered, Names, Seeded, Settings, Trained
+from atlasmith.parameters.base import Clustered, Names, Pseudotimed, Seeded, Trained
 from atlasmith.parameters.core import VariableGeneSettings
 from atlasmith.vocabulary import MIN_BATCH_CELLS
 
@@ -45,12 +45,6 @@ class ViewSettings(VariableGeneSettings):
 class GridSettings(ViewSettings):
     methods: Annotated[Names, AfterValidator(_known_methods)] = Field(
         ALL_METHODS, description="The methods to compare."
-    )
-
-
-class Pseudotimed(Settings):
-    pseudotime_key: str | None = Field(
-        None, description="A cell column with a known pseudotime, for the trajectory metric."
     )
 
 

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
-from atlasmith.parameters.base import Batched, Clustered, File, Names, Seeded, Settings
+from atlasmith.parameters.base import Batched, Clustered, File, Names, Pseudotimed, Seeded, Settings
 from atlasmith.parameters.genes import GeneSettings
 
 _STROMA = ("Fibroblast lineage", "Mesothelium", "Smooth muscle")
@@ -110,6 +110,6 @@ class CellSettings(Batched):
     )
 
 
-class CheckSettings(PrepareSettings, CellSettings, GeneSettings):
+class CheckSettings(PrepareSettings, CellSettings, GeneSettings, Pseudotimed):
     query: SkipJsonSchema[bool] = False
     """The studies are to be mapped onto a reference, so their labels need not agree."""

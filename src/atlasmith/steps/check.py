@@ -14,6 +14,7 @@ from atlasmith.harmonise.label_agreement import count_labels, map_to_fill
 from atlasmith.harmonise.labels import MAPPED
 from atlasmith.harmonise.references import References, read_references
 from atlasmith.harmonise.study import Study, describe_study
+from atlasmith.inputs.cell_columns import column_name
 from atlasmith.inputs.probe import probe
 from atlasmith.inputs.row import Row
 from atlasmith.inputs.samplesheet import by_study, study_row
@@ -65,6 +66,14 @@ def _check_together(
     if complete:
         check_names(studies, references, settings, findings)
         check_sample_ids(studies, references, settings, findings)
+    if complete and settings.pseudotime_key:
+        from atlasmith.metrics.from_anndata import read_pseudotime
+
+        key = column_name(settings.pseudotime_key)
+        having = [study.cells for study in studies if key in study.cells]
+        for table in having or [studies[0].cells]:
+            with findings.collect():
+                read_pseudotime(table, key)
     if complete or settings.batch_key in cells:
         columns = [name for study in studies for name in study.cells]
         findings.problems += batch_problems(cells, settings.batch_key, columns)
