@@ -29,7 +29,7 @@ def plain_scvi_tools(results: Path, query: anndata.AnnData) -> tuple[np.ndarray,
     plateau = {"reduce_lr_on_plateau": True, "lr_patience": 8, "lr_factor": 0.1}
     model.train(
         500,
-        train_size=1.0,
+        # The trainer stops early only if it holds some cells out, whatever it watches.
         early_stopping=True,
         early_stopping_monitor="elbo_train",
         early_stopping_patience=10,
