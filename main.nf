@@ -54,7 +54,7 @@ workflow BUILD {
     def genes      = SELECT_GENES(job(plan, 'select_genes'), merged, normalised, best)
     def integrated = INTEGRATE(finalJob(plan, best), genes, best)
     def laid_out   = LAY_OUT(job(plan, 'lay_out'), integrated)
-    def annotated  = ANNOTATE(job(plan, 'annotate'), merged, normalised, genes, integrated)
+    def annotated  = ANNOTATE(job(plan, 'annotate'), merged, normalised, integrated)
     def atlas      = ASSEMBLE(job(plan, 'assemble'), merged, normalised, genes, integrated, laid_out, annotated)
 
     // Donors kept out of the core are mapped onto it, where the final method leaves a model.

@@ -9,7 +9,6 @@ process ANNOTATE {
     val job
     path merged, stageAs: 'merged'
     path 'normalised'
-    path 'genes'
     path 'integrated'
 
     output:
@@ -17,7 +16,7 @@ process ANNOTATE {
 
     script:
     """
-    annotate.py --threads ${task.cpus} --merged merged --normalised normalised --genes genes --integrated integrated <<< '${job}'
+    annotate.py --threads ${task.cpus} --merged merged --normalised normalised --integrated integrated <<< '${job}'
     """
 
     stub:

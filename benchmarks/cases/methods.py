@@ -21,7 +21,7 @@ from atlasmith.metrics.table import METRICS
 from atlasmith.normalise.cells import log_values
 from atlasmith.numerics.matrices import groups, moments
 from atlasmith.numerics.neighbours import self_neighbours
-from atlasmith.numerics.pca import EXACT_SIDE, pca
+from atlasmith.numerics.pca import COARSE, EXACT_CELLS, pca
 
 R_PACKAGE_ABSENT = 3
 
@@ -33,8 +33,8 @@ def all_genes(data: Path) -> sparse.csr_matrix:
 
 def our_pca(data: Path) -> tuple[float, float]:
     values = all_genes(data)
-    pca(values[: EXACT_SIDE + 1], 2)
-    seconds, fit = timed(pca, values, 50)
+    pca(values[: EXACT_CELLS + 1], 2)
+    seconds, fit = timed(pca, values, 50, tolerance=COARSE)
     return seconds, fit.variance.sum()
 
 
@@ -55,8 +55,8 @@ def variable_genes(data: Path) -> MethodInput:
     return method_input(load_cells(data, variable_only=True), METHODS["rpca"], "batch", "label")
 
 
-def ours(name: str, data: Path) -> tuple[float, Integration]:
-    cells = variable_genes(data)
+def ours(name: str, data: Path, embedding_only: bool = False) -> tuple[float, Integration]:
+    cells = replace(variable_genes(data), embedding_only=embedding_only)
     few = np.concatenate([rows[:40] for rows in groups(cells.batches)])
     run_method(name, replace(cells, values=cells.values[few], batches=cells.batches[few]))
     return timed(run_method, name, cells)
@@ -141,13 +141,12 @@ CASES = [
             ("conos", "conos", 10, edge_jaccard),
         ]
     ),
-    # Ours gives both outputs in either case; the peer is timed on the one alone.
     *(
         Case(
             f"Scanorama {output}",
             "scanorama",
             5,
-            partial(ours, "scanorama"),
+            partial(ours, "scanorama", embedding_only=output == "embedding"),
             partial(scanorama_peer, output),
             partial(metric_gaps, output),
         )

@@ -40,10 +40,11 @@ def build(input: PathLike, outdir: PathLike, **parameters: Any) -> Path:
         ranked = ranked if run.parameters.final_method == "best" else None
         genes = run.step("select_genes", **cells, ranked=ranked)
         integrated = run.step("integrate", genes=genes, ranked=ranked)
-        cells |= {"genes": genes, "integrated": integrated}
+        cells["integrated"] = integrated
         laid_out = run.step("lay_out", integrated=integrated)
         annotated = run.step("annotate", **cells)
-        results = run.step("assemble", **cells, laid_out=laid_out, annotated=annotated) / "results"
+        added = {"genes": genes, "laid_out": laid_out, "annotated": annotated}
+        results = run.step("assemble", **cells, **added) / "results"
         shown, model = results / "cells.h5ad", integrated / "results" / "model"
         excluded = sorted(merged.glob("excluded/*"), key=lambda study: int(study.name))
         if excluded and model.is_dir():

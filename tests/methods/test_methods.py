@@ -74,6 +74,22 @@ def test_scgen_removes_a_planted_shift_even_from_an_unlabelled_batch():
     assert gap(features) < 0.25 * gap(data.values.toarray())
 
 
+@pytest.mark.parametrize("name", ["scgen", "scanvi"])
+def test_a_second_fit_from_the_state_equals_a_fresh_one_so_the_state_holds_no_labels(name):
+    data = replace(planted((70, 59)), max_epochs=2)
+    hidden = replace(data, labels=np.where(np.arange(129) % 3, data.labels, -1))
+    resumed = replace(hidden, start=run_method(name, data).state)
+    np.testing.assert_allclose(outputs(name, resumed), outputs(name, hidden), atol=1e-5)
+
+
+@pytest.mark.parametrize("name", ["fastmnn", "scanorama"])
+def test_an_embedding_alone_is_the_same_and_spares_the_features(name):
+    data = planted()
+    alone = run_method(name, replace(data, embedding_only=True))
+    assert alone.features is None
+    np.testing.assert_array_equal(alone.embedding, run_method(name, data).embedding)
+
+
 def test_scgen_moves_each_label_onto_its_largest_batch():
     latent = np.array([[0.0], [2], [10], [5], [20], [22], [7]])
     align_labels(latent, np.array([0, 0, 0, 1, 1, 1, 2]), np.array([0, 0, 1, 0, 1, 1, 0]))

@@ -40,7 +40,8 @@ def test_matches_exact_components_of_lung_cells(shared):
 
 @pytest.mark.parametrize("layout", [sparse.csr_matrix.toarray, sparse.csr_matrix])
 def test_lanczos_captures_the_variance(monkeypatch, layout):
-    monkeypatch.setattr(module, "EXACT_SIDE", 10)
+    monkeypatch.setattr(module, "EXACT_CELLS", 10)
+    monkeypatch.setattr(module, "EXACT_GENES", 10)
     values = planted((900, 600), n_genes=900, n_types=12).values
     exact = PCA(50, svd_solver="full").fit(values.toarray()).explained_variance_
     found = pca(layout(values)).variance
@@ -48,9 +49,21 @@ def test_lanczos_captures_the_variance(monkeypatch, layout):
     np.testing.assert_allclose(found[:10], exact[:10], rtol=1e-4)
 
 
+@pytest.mark.parametrize(("tolerance", "share"), [(module.FINE, 0.9999), (module.COARSE, 0.995)])
+def test_lanczos_finds_more_equal_components_than_its_block_is_wide(tolerance, share):
+    rng = np.random.default_rng(0)
+    types = np.kron(np.eye(60), np.ones((45, 10)))
+    values = rng.poisson(0.2 + 3 * types).astype(np.float32)
+    exact = PCA(59, svd_solver="full").fit(values).explained_variance_
+    assert len(values) > module.EXACT_CELLS and values.shape[1] > module.EXACT_GENES
+    found = pca(sparse.csr_matrix(values), 59, tolerance=tolerance).variance
+    assert found.sum() > share * exact.sum()
+
+
 @pytest.mark.parametrize("rank", [0, 3])
 def test_lanczos_on_fewer_dimensions_than_asked(monkeypatch, rank):
-    monkeypatch.setattr(module, "EXACT_SIDE", 10)
+    monkeypatch.setattr(module, "EXACT_CELLS", 10)
+    monkeypatch.setattr(module, "EXACT_GENES", 10)
     values = random_matrix(200, rank, 0) @ random_matrix(rank, 300, 1)
     fit = pca(values, 20)
     assert fit.variance.sum() == pytest.approx(values.var(axis=0, ddof=1).sum(), rel=1e-3)

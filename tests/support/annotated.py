@@ -64,7 +64,7 @@ def run_annotate(folder, obs, counts, embedding, *, predicted=None, unmeasured=(
     )
     out = folder / "annotated"
     out.mkdir()
-    annotate(AnnotationSettings(), folder, folder, folder, folder, out)
+    annotate(AnnotationSettings(), folder, folder, folder, out)
 
     def table(name):
         return pd.read_csv(out / "tables" / "annotation" / f"{name}.csv", dtype={"cluster": str})

@@ -10,6 +10,7 @@ import numpy as np
 from atlasmith.benchmark.grid import Run
 from atlasmith.benchmark.handover import Outcome, get, has, put
 from atlasmith.methods.api import run_method
+from atlasmith.methods.contract import State
 from atlasmith.methods.table import METHODS
 from atlasmith.metrics.output import reduce_output
 from atlasmith.parameters.benchmark import RunSettings
@@ -23,22 +24,22 @@ def fit_run(
         return Outcome(run=run, status="skipped", reason="it needs cell labels")
     data, genes = get(subset, run.view.name)
     state, spent = get(start, "state") if start and has(start, "state") else (None, 0)
-    data = replace(
-        data, seed=settings.seed, max_epochs=settings.max_epochs, device=device, start=state
-    )
-    # A method gets no labels that it does not declare, so none can leak into its grade.
-    fits = {"all": cells.labels if method.uses_labels else np.full(len(cells), -1)}
-    if method.uses_labels:
-        fits["held_out"] = np.where(cells.held_out, -1, cells.labels)
+    data = replace(data, seed=settings.seed, max_epochs=settings.max_epochs, device=device)
     resolve_name(method.function)  # Imports are not timed.
-    seconds = {}
-    for fit, labels in fits.items():
+
+    def fit(name: str, labels: np.ndarray, state: State | None) -> tuple[State | None, float]:
         began = time.perf_counter()
-        result = run_method(run.method, replace(data, labels=labels))
-        seconds[fit] = spent + time.perf_counter() - began
-        if result.state is not None and not method.uses_labels:
-            put(out, "state", (result.state, seconds[fit]))
+        result = run_method(run.method, replace(data, labels=labels, start=state))
+        seconds = time.perf_counter() - began
         for kind in method.outputs:
-            put(out, f"{kind}_{fit}", reduce_output(result, kind, data.batches, genes, data.seed))
-        del result
-    return Outcome(run=run, status="ok", seconds=seconds)
+            put(out, f"{kind}_{name}", reduce_output(result, kind, data.batches, genes, data.seed))
+        return result.state, seconds
+
+    # A method gets no labels that it does not declare, so none can leak into its grade.
+    unlabelled = np.full(len(cells), -1)
+    state, seconds = fit("all", cells.labels if method.uses_labels else unlabelled, state)
+    if method.uses_labels:
+        fit("held_out", np.where(cells.held_out, unlabelled, cells.labels), state)
+    elif state is not None:
+        put(out, "state", (state, spent + seconds))
+    return Outcome(run=run, status="ok", seconds=spent + seconds)

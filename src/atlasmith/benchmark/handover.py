@@ -18,8 +18,8 @@ class Outcome(BaseModel):
     run: Run
     status: Literal["ok", "failed", "skipped"]
     reason: str = ""
-    seconds: dict[str, float] = {}
-    """By fit: "all", and for a supervised method "held_out". The run it continues is included."""
+    seconds: float | None = None
+    """Of one whole fit. The run that it continues is included."""
     peak_memory_gb: float | None = None
 
 

@@ -46,8 +46,7 @@ def run_row(outcome: Outcome, kind: str) -> dict[str, Any]:
         **run.view.model_dump(),
         "control": False,
         "cells": "all",
-        "seconds": outcome.seconds.get("all"),
-        **outcome.model_dump(include={"status", "reason", "peak_memory_gb"}),
+        **outcome.model_dump(include={"status", "reason", "seconds", "peak_memory_gb"}),
     }
 
 

@@ -51,7 +51,8 @@ def run_method(name: str, data: MethodInput) -> Integration:
             "with label_key, or choose a method that uses none."
         )
     result = resolve_name(method.function)(data)
-    check_output(method, result, data.values.shape)
+    wanted = replace(method, outputs=("embedding",)) if data.embedding_only else method
+    check_output(wanted, result, data.values.shape)
     return result
 
 

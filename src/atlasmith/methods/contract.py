@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+type State = dict[str, np.ndarray]
+
 
 @dataclass(frozen=True)
 class MethodInput:
@@ -21,8 +23,10 @@ class MethodInput:
     device: str = "cpu"
     pcs: np.ndarray | None = None
     """The 50 principal components of `values`, where they are already known."""
-    start: dict[str, np.ndarray] | None = None
-    """The `state` of the method that this one continues, where that has already run."""
+    start: State | None = None
+    """The `state` of this method's earlier fit, or of the method that it continues."""
+    embedding_only: bool = False
+    """A method with several outputs may then leave out the others."""
 
 
 @dataclass(frozen=True)
@@ -32,5 +36,5 @@ class Integration:
     embedding: np.ndarray | None = None
     graph: sparse.csr_matrix | None = None
     features: np.ndarray | None = None
-    state: dict[str, np.ndarray] | None = None
-    """Trained weights that another method can continue from."""
+    state: State | None = None
+    """Weights that were trained without labels, which a later fit need not train again."""

@@ -21,7 +21,8 @@ def fastmnn(data: MethodInput) -> Integration:
     fit = decompose(values, COMPONENTS, centre, data.seed, weights)
     embedding = np.empty_like(fit.scores)
     embedding[np.concatenate(batches)] = _merge([fit.scores[rows] for rows in batches])
-    return Integration(embedding=embedding, features=embedding @ fit.loadings.T)
+    features = None if data.embedding_only else embedding @ fit.loadings.T
+    return Integration(embedding=embedding, features=features)
 
 
 def _merge(batches: list[np.ndarray]) -> np.ndarray:

@@ -26,9 +26,13 @@ def scanorama(data: MethodInput) -> Integration:
     values, batches = unit_rows(data.values), groups(data.batches)
     fit = pca(values, COMPONENTS, data.seed)
     embedding = fit.scores
-    features = values if isinstance(values, np.ndarray) else dense(values)
-    for moving, pairs in _moves(batches, _matches(unit_rows(embedding), batches)):
+    moves = list(_moves(batches, _matches(unit_rows(embedding), batches)))
+    for moving, pairs in moves:
         shift(embedding, moving, pairs)
+    if data.embedding_only:
+        return Integration(embedding=embedding)
+    features = values if isinstance(values, np.ndarray) else dense(values)
+    for moving, pairs in moves:
         if len(features) <= EXACT_CELLS:
             shift(features, moving, pairs)
         else:

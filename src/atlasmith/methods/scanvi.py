@@ -3,11 +3,14 @@
 from atlasmith.methods.contract import Integration, MethodInput
 from atlasmith.methods.scvi import scvi_epochs, trained_scvi
 from atlasmith.training import models, phases
+from atlasmith.training.state import weights
 
 
 def scanvi(cells: MethodInput) -> Integration:
-    model = models.new_scanvi(trained_scvi(cells), cells.seed, cells.device)
+    unlabelled = trained_scvi(cells)
+    state = weights(unlabelled.module)
+    model = models.new_scanvi(unlabelled, cells.seed, cells.device)
     training = models.training_cells(model)
     epochs = min(10, max(2, round(scvi_epochs(len(training)) / 3)), cells.max_epochs or 10)
     phases.train_labelled(model.module, training, epochs, cells.seed, stop_early=False)
-    return Integration(phases.embed(model.module, training))
+    return Integration(phases.embed(model.module, training), state=state)

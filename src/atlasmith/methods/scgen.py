@@ -10,6 +10,7 @@ from atlasmith.methods.contract import Integration, MethodInput
 from atlasmith.numerics.matrices import Matrix, dense, groups
 from atlasmith.numerics.threads import spans
 from atlasmith.numerics.vote import fill_labels
+from atlasmith.training.state import restore, weights
 
 HIDDEN, LATENT = 800, 100
 DROPOUT = 0.2
@@ -24,11 +25,16 @@ def scgen(data: MethodInput) -> Integration:
         torch.manual_seed(data.seed)
         encoder = _network(n_genes, 2 * LATENT).to(data.device)
         decoder = _network(LATENT, n_genes).to(data.device)
-        _train(encoder, decoder, data)
+        both = nn.ModuleList([encoder, decoder])
+        if data.start:
+            restore(both, data.start)
+        else:
+            _train(encoder, decoder, data)
+        torch.manual_seed(data.seed)  # The sample is then the same, whether trained or restored.
         mean, log_variance = torch.from_numpy(_apply(encoder, data.values, data.device)).chunk(2, 1)
         latent = _sample(mean, log_variance).numpy()
     align_labels(latent, fill_labels(mean.numpy(), data.labels), data.batches)
-    return Integration(features=_apply(decoder, latent, data.device))
+    return Integration(features=_apply(decoder, latent, data.device), state=weights(both))
 
 
 def align_labels(latent: np.ndarray, labels: np.ndarray, batches: np.ndarray) -> None:

@@ -4,17 +4,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import torch
 
 from atlasmith.methods.contract import Integration, MethodInput
 from atlasmith.training import models, phases
+from atlasmith.training.state import restore, weights
 from atlasmith.vocabulary import UNLABELLED
 
 
 def scvi(cells: MethodInput) -> Integration:
     model = trained_scvi(cells)
-    state = {name: part.cpu().numpy() for name, part in model.module.state_dict().items()}
-    return Integration(phases.embed(model.module, models.training_cells(model)), state=state)
+    embedding = phases.embed(model.module, models.training_cells(model))
+    return Integration(embedding, state=weights(model.module))
 
 
 def scvi_epochs(n_cells: int) -> int:
@@ -28,7 +28,7 @@ def trained_scvi(cells: MethodInput) -> Any:
     data = models.model_data(cells.counts, pd.DataFrame({"batch": cells.batches, "label": labels}))
     model = models.new_scvi(data, "batch", models.BENCHMARK_MODEL, cells.seed, cells.device)
     if cells.start:
-        model.module.load_state_dict({name: torch.tensor(x) for name, x in cells.start.items()})
+        restore(model.module, cells.start)
     else:
         epochs = scvi_epochs(data.n_obs)
         epochs = min(epochs, cells.max_epochs or epochs)

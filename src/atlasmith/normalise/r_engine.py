@@ -43,4 +43,5 @@ def r_factors(counts: sparse.csr_matrix, clusters: np.ndarray) -> SizeFactors:
         MIN_MEAN,
         MAX_CLUSTER_CELLS,
     )
-    return SizeFactors(np.array(factors), np.zeros(len(clusters), bool))
+    totals = np.asarray(counts.sum(axis=1)).ravel()
+    return SizeFactors(np.array(factors), np.zeros(len(clusters), bool), totals)

@@ -18,6 +18,8 @@ class SizeFactors(NamedTuple):
     values: np.ndarray
     repaired: np.ndarray
     """Cells for which pooling gave no positive factor."""
+    totals: np.ndarray
+    """Each cell's counts."""
 
 
 def size_factors(counts: Any, clusters: Any) -> np.ndarray:
@@ -44,10 +46,10 @@ def pooled_factors(
 ) -> SizeFactors:
     """As `size_factors`, holding only the rows that `take` returns for one cluster at a time."""
     factors, repaired = np.empty(len(clusters)), np.zeros(len(clusters), bool)
-    parts, profiles = _split(clusters, max_cells), []
+    parts, profiles, all_totals = _split(clusters, max_cells), [], np.empty(len(clusters))
     for rows in parts:
         counts = take(rows).astype(np.float64)
-        totals = np.asarray(counts.sum(axis=1)).ravel()
+        totals = all_totals[rows] = np.asarray(counts.sum(axis=1)).ravel()
         if not totals.all():
             raise InputError(f"Row {rows[totals == 0][0]} has no counts. Remove empty cells.")
         profile = counts.T @ (1 / totals) / len(rows) * totals.mean()
@@ -68,7 +70,7 @@ def pooled_factors(
     reference = max(profiles, key=np.count_nonzero)
     for rows, profile in zip(parts, profiles, strict=True):
         factors[rows] *= _scale_between(profile, reference)
-    return SizeFactors(factors / factors.mean(), repaired)
+    return SizeFactors(factors / factors.mean(), repaired, all_totals)
 
 
 def _split(clusters: np.ndarray, max_cells: int) -> list[np.ndarray]:

@@ -8,7 +8,7 @@ from atlasmith.numerics.neighbours import mutual_pairs
 from atlasmith.numerics.search import Heaps
 from atlasmith.numerics.threads import spans
 
-TILE = 64
+TILE = 32
 """Cells made dense at a time: few enough to stay in the cache."""
 
 type Cells = tuple[sparse.csr_matrix, np.ndarray]
@@ -29,7 +29,7 @@ def mutual_cosine_neighbours(
         keys += floor @ tile
         keys *= left_scale[:, None]
         forward.push(keys, left_ids, right_ids[rows])
-        backward.push(np.ascontiguousarray(keys.T), right_ids[rows], left_ids)
+        backward.push(keys.T, right_ids[rows], left_ids)
     first, second = mutual_pairs(forward.found, backward.found)
     return first, second, -forward.keys[first][forward.found[first] == second[:, None]]
 

@@ -4,6 +4,7 @@ import numba
 import numpy as np
 from scipy import sparse
 
+from atlasmith.numerics.sparse_product import Entries, multiply, multiply_transposed
 from atlasmith.numerics.threads import spans, thread_map
 
 type Matrix = np.ndarray | sparse.csr_matrix
@@ -93,13 +94,12 @@ def product(matrix: Matrix, right: np.ndarray) -> np.ndarray:
     right = np.ascontiguousarray(right, dtype=np.float32)
     if isinstance(matrix, np.ndarray):
         return matrix @ right
-    out = np.zeros((matrix.shape[0], right.shape[1]), np.float32)
-    thread_map(
-        lambda rows: _gather(
-            matrix.data, matrix.indices, matrix.indptr[rows.start :], right, out[rows]
-        ),
-        spans(matrix.shape[0], 2048),
-    )
+    out = np.empty((matrix.shape[0], right.shape[1]), np.float32)
+
+    def part(rows: slice) -> None:
+        out[rows] = multiply(_entries(matrix, rows), right)
+
+    thread_map(part, _shares(len(out)))
     return out
 
 
@@ -110,11 +110,18 @@ def transposed_product(matrix: Matrix, right: np.ndarray) -> np.ndarray:
         return matrix.T @ right
 
     def part(rows: slice) -> np.ndarray:
-        out = np.zeros((matrix.shape[1], right.shape[1]), np.float32)
-        _scatter(matrix.data, matrix.indices, matrix.indptr[rows.start :], right[rows], out)
-        return out
+        return multiply_transposed(_entries(matrix, rows), right[rows], matrix.shape[1])
 
-    return np.sum(thread_map(part, spans(len(right), len(right) // 8 + 1024)), axis=0)
+    return np.sum(thread_map(part, _shares(len(right))), axis=0)
+
+
+def _shares(n: int) -> list[slice]:
+    """Rows for up to eight threads, cut the same way on any number of them."""
+    return spans(n, max(512, n // 8 + 1))
+
+
+def _entries(matrix: sparse.csr_matrix, rows: slice) -> Entries:
+    return matrix.indptr[rows.start : rows.stop + 1], matrix.indices, matrix.data
 
 
 @numba.njit(cache=True, nogil=True)
@@ -141,34 +148,3 @@ def _sparse_sums(
         squares[gene] += value * value
         zeros[gene] -= 1
     return total - zeros * origin, squares + zeros * origin**2
-
-
-@numba.njit(cache=True, nogil=True, fastmath=True)
-def _gather(
-    data: np.ndarray, indices: np.ndarray, indptr: np.ndarray, right: np.ndarray, out: np.ndarray
-) -> None:
-    for row in range(len(out)):
-        entry, stop, total = indptr[row], indptr[row + 1], out[row]
-        # Four entries a pass: the time goes in loading and storing the total.
-        while entry + 4 <= stop:
-            a, b, c, d = data[entry], data[entry + 1], data[entry + 2], data[entry + 3]
-            p, q = right[indices[entry]], right[indices[entry + 1]]
-            r, s = right[indices[entry + 2]], right[indices[entry + 3]]
-            for j in range(len(total)):
-                total[j] += a * p[j] + b * q[j] + c * r[j] + d * s[j]
-            entry += 4
-        for last in range(entry, stop):
-            a, p = data[last], right[indices[last]]
-            for j in range(len(total)):
-                total[j] += a * p[j]
-
-
-@numba.njit(cache=True, nogil=True, fastmath=True)
-def _scatter(
-    data: np.ndarray, indices: np.ndarray, indptr: np.ndarray, right: np.ndarray, out: np.ndarray
-) -> None:
-    for row in range(len(right)):
-        for entry in range(indptr[row], indptr[row + 1]):
-            value, column = data[entry], np.uint32(indices[entry])
-            for j in range(out.shape[1]):
-                out[column, j] += value * right[row, j]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import linalg, sparse
 
+from atlasmith.numerics.lanes import WIDTH
 from atlasmith.numerics.matrices import (
     Matrix,
     as_matrix,
@@ -16,8 +17,14 @@ from atlasmith.numerics.matrices import (
     transposed_product,
 )
 
-EXACT_SIDE = 2_500
-"""With no more cells than this, or no more genes, the components are exact."""
+EXACT_CELLS = 2_500
+"""With no more cells than this, the components are exact."""
+
+EXACT_GENES = 500
+"""So they are with no more genes than this."""
+
+FINE, COARSE = 1e-5, 1e-3
+"""Tolerances of `lanczos`: for components that a method works in, and for those of all genes."""
 
 FITTED_CELLS = 40_000
 """`streamed_pca` finds its axes on at most this many cells."""
@@ -38,10 +45,10 @@ class PCA:
         return product(as_matrix(matrix), self.loadings) - self.mean @ self.loadings
 
 
-def pca(matrix: Matrix, n_components: int = 50, seed: int = 0) -> PCA:
+def pca(matrix: Matrix, n_components: int = 50, seed: int = 0, tolerance: float = FINE) -> PCA:
     """The leading components of cells by genes: no more than genes, or cells less one."""
     matrix = as_matrix(matrix)
-    return decompose(matrix, n_components, moments(matrix)[0], seed)
+    return decompose(matrix, n_components, moments(matrix)[0], seed, tolerance=tolerance)
 
 
 def streamed_pca(
@@ -52,26 +59,36 @@ def streamed_pca(
 ) -> PCA:
     """`pca` in bounded memory. `blocks(rows)` yields those ascending rows, or all for None."""
     if n_cells <= FITTED_CELLS:
-        return pca(sparse.vstack(list(blocks(None)), format="csr"), n_components, seed)
+        return pca(sparse.vstack(list(blocks(None)), format="csr"), n_components, seed, COARSE)
     rows = np.sort(np.random.default_rng(seed).choice(n_cells, FITTED_CELLS, replace=False))
-    fit = pca(sparse.vstack(list(blocks(rows)), format="csr"), n_components, seed)
+    fit = pca(sparse.vstack(list(blocks(rows)), format="csr"), n_components, seed, COARSE)
     scores = np.concatenate([fit.project(block) for block in blocks(None)])
     return replace(fit, scores=scores, variance=moments(scores)[1])
 
 
 def decompose(
-    matrix: Matrix, k: int, centre: np.ndarray, seed: int = 0, weights: np.ndarray | None = None
+    matrix: Matrix,
+    k: int,
+    centre: np.ndarray,
+    seed: int = 0,
+    weights: np.ndarray | None = None,
+    tolerance: float = FINE,
 ) -> PCA:
     """`pca` about any centre. `weights` scale the rows in finding the axes, not in the scores."""
     matrix, centre = as_matrix(matrix), centre.astype(np.float32)
     k = max(1, min(k, matrix.shape[0] - 1, matrix.shape[1]))
-    axes = _axes(matrix, k, centre, seed, weights)
+    axes = _axes(matrix, k, centre, seed, weights, tolerance)
     scores = product(matrix, axes) - centre @ axes
     return PCA(scores, axes, moments(scores)[1], centre)
 
 
 def _axes(
-    matrix: Matrix, k: int, centre: np.ndarray, seed: int, weights: np.ndarray | None
+    matrix: Matrix,
+    k: int,
+    centre: np.ndarray,
+    seed: int,
+    weights: np.ndarray | None,
+    tolerance: float,
 ) -> np.ndarray:
     """The k leading right singular vectors of `weights * (matrix - centre)`, as columns."""
     n_cells, n_genes = matrix.shape
@@ -90,13 +107,13 @@ def _axes(
         block *= weight[rows, None]
         return block
 
-    if n_genes <= min(n_cells, EXACT_SIDE):
+    if n_cells > EXACT_CELLS and n_genes > EXACT_GENES:
+        axes = lanczos(covariance_times, n_genes, k, seed, tolerance)
+    elif n_genes <= n_cells:
         axes = _singular_vectors((centred(rows, ALL).T for rows in row_blocks(matrix)), n_genes, k)
-    elif n_cells <= EXACT_SIDE:
+    else:
         blocks = (centred(ALL, genes) for genes in row_blocks(matrix.T))
         axes = np.linalg.qr(to_genes(_singular_vectors(blocks, n_cells, k)))[0]
-    else:
-        axes = lanczos(covariance_times, n_genes, k, seed)
     signs = np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(k)])
     return np.ascontiguousarray(axes * signs, dtype=np.float32)
 
@@ -106,27 +123,26 @@ def lanczos(
     size: int,
     k: int,
     seed: int,
-    tolerance: float = 2e-3,
+    tolerance: float,
 ) -> np.ndarray:
     """The k leading eigenvectors of a positive semi-definite operator (Musco and Musco 2015).
 
     The block Krylov space grows until a step adds less than `tolerance` to the eigenvalues' sum.
     """
-    width = min(size, 32 * (k // 32 + 1))
-    block = np.random.default_rng(seed).standard_normal((size, width), dtype=np.float32)
-    basis = images = np.empty((size, 0), np.float32)
-    captured = 0.0
+    block = np.random.default_rng(seed).standard_normal((size, WIDTH), dtype=np.float32)
+    basis, projected, captured = np.empty((size, 0), np.float32), np.empty((0, 0)), 0.0
     while True:
         block = block[:, : size - basis.shape[1]]
         for _ in range(2):  # Once leaves rounding errors that float32 cannot afford.
             block = linalg.qr(block - basis @ (basis.T @ block), mode="economic")[0]
         basis = np.hstack([basis, block])
         block = operator(block)
-        images = np.hstack([images, block])
-        values, vectors = np.linalg.eigh((basis.T @ images).astype(np.float64))
-        before, captured = captured, values[-k:].sum()
-        if captured - before <= tolerance * captured or basis.shape[1] == size:
-            return basis @ vectors[:, : -k - 1 : -1].astype(np.float32)
+        # Only the lower triangle of the operator on the basis is read.
+        projected = np.vstack([np.pad(projected, ((0, 0), (0, block.shape[1]))), block.T @ basis])
+        before, captured = captured, np.linalg.eigvalsh(projected)[-k:].sum()
+        settled = len(projected) > k and captured - before <= tolerance * captured
+        if settled or len(projected) == size:
+            return basis @ np.linalg.eigh(projected)[1][:, : -k - 1 : -1].astype(np.float32)
 
 
 def _singular_vectors(blocks: Iterator[np.ndarray], size: int, k: int) -> np.ndarray:

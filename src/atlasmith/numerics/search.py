@@ -3,6 +3,7 @@
 import numba
 import numpy as np
 
+from atlasmith.numerics.lanes import WIDTH, first_below, load
 from atlasmith.numerics.matrices import groups
 from atlasmith.numerics.threads import spans, thread_map
 
@@ -37,7 +38,7 @@ class Heaps:
 
     def push(self, keys: np.ndarray, asking: np.ndarray, ids: np.ndarray) -> None:
         """Consider `keys[i, j]`, smaller being better, for query `asking[i]` and row `ids[j]`."""
-        _push(keys, asking, ids, self.keys, self.found)
+        _push(np.ascontiguousarray(keys, np.float32), asking, ids, self.keys, self.found)
 
     def offer(
         self, query: np.ndarray, asking: np.ndarray, side: np.ndarray, ids: np.ndarray
@@ -100,18 +101,25 @@ def _centres(points: np.ndarray, n: int) -> np.ndarray:
 def _push(
     tile: np.ndarray, asking: np.ndarray, ids: np.ndarray, keys: np.ndarray, found: np.ndarray
 ) -> None:
-    k = keys.shape[1]
+    k, width = keys.shape[1], tile.shape[1]
     for i in range(len(asking)):
         row, heap, held = tile[i], keys[asking[i]], found[asking[i]]
-        for j in range(len(row)):
+        j = 0
+        while j < width:
+            if j + WIDTH <= width:
+                # Once the heap has settled, nearly every key is passed over here.
+                passed = first_below(load(tile, i * width + j), heap[0])
+                j += passed
+                if passed == WIDTH:
+                    continue
             key = row[j]
             if key < heap[0]:
                 parent, child = 0, 1
                 while child < k:
-                    if child + 1 < k and heap[child + 1] > heap[child]:
-                        child += 1
+                    child += child + 1 < k and heap[child + 1] > heap[child]
                     if heap[child] <= key:
                         break
                     heap[parent], held[parent] = heap[child], held[child]
                     parent, child = child, 2 * child + 1
                 heap[parent], held[parent] = key, ids[j]
+            j += 1

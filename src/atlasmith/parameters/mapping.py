@@ -4,10 +4,10 @@ from typing import Literal
 
 from pydantic import Field
 
-from atlasmith.parameters.base import Batched, Settings, Trained
+from atlasmith.parameters.base import Batched, Clustered, Settings, Trained
 
 
-class SurgerySettings(Batched, Trained):
+class SurgerySettings(Batched, Trained, Clustered):
     min_gene_overlap: float = Field(
         0.75, ge=0, le=1, description="The least share of the model's genes that a study must list."
     )

@@ -21,12 +21,7 @@ log = logging.getLogger(__name__)
 
 
 def annotate(
-    settings: AnnotationSettings,
-    merged: Path,
-    normalised: Path,
-    genes: Path,
-    integrated: Path,
-    out: Path,
+    settings: AnnotationSettings, merged: Path, normalised: Path, integrated: Path, out: Path
 ) -> None:
     """Write `cells.h5`, whose `obs` holds the columns to add to the atlas, and the tables."""
     cells = NormalisedCells(merged, normalised)

@@ -47,6 +47,4 @@ def _grade(
     if has(integrated, f"{kind}_held_out"):
         blind = evidence_of(get(integrated, f"{kind}_held_out"))
     rows = graded_rows(evidence, blind, **run_row(outcome, kind))
-    if blind:
-        rows[-1]["seconds"] = outcome.seconds["held_out"]
     return rows, small_umap(outcome.run.outputs[kind], evidence, get(subset, "shown"))

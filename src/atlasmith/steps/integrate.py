@@ -2,6 +2,7 @@
 
 import json
 import logging
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -45,6 +46,7 @@ def integrate(
         given = MethodInput(
             values, None, batches, labels, settings.seed, settings.max_epochs, device
         )
+        given = replace(given, embedding_only=True)
         embedding = unsupervised = np.asarray(run_method(method, given).embedding)
     if predicted is None:
         predicted = np.array([*names, UNLABELLED], object)[fill_labels(embedding, labels)]

@@ -44,10 +44,11 @@ def map_study(
         settings.seed,
         device,
     )
+    clusters = precluster(cells, settings.seed, settings.clustering == "louvain")
     save(
         out / "mapped.h5",
         embedding=embedding,
-        size_factor=pooled_factors(cells.take, precluster(cells, settings.seed)).values,
+        size_factor=pooled_factors(cells.take, clusters).values,
         empty=np.diff(counts.indptr) == 0,
         positions=positions,
         summary={"genes_matched": matched, "genes_in_model": len(genes), "epochs": len(history)},

@@ -26,10 +26,9 @@ def normalise(settings: NormaliseSettings, merged: Path, out: Path) -> None:
     clusters = precluster(counts, settings.seed, settings.clustering == "louvain")
     log.info("Pooling %s cells in %d clusters", f"{len(clusters):,}", clusters.max() + 1)
     if settings.scran_engine == "r":
-        factors, repaired = r_factors(counts.take(), clusters)
+        factors, repaired, totals = r_factors(counts.take(), clusters)
     else:
-        factors, repaired = pooled_factors(counts.take, clusters)
-    totals = np.concatenate([np.asarray(block.sum(axis=1))[:, 0] for _, block in counts.blocks()])
+        factors, repaired, totals = pooled_factors(counts.take, clusters)
     datasets = counts.obs["dataset"].cat.codes.to_numpy()
     removed = degenerate(factors, totals, datasets, settings.size_factor_cuts)
     if settings.size_factor_cuts == "relative":

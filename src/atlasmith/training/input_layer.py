@@ -6,6 +6,7 @@ import numba
 import numpy as np
 import torch
 
+from atlasmith.numerics.sparse_product import Entries, multiply, multiply_transposed
 from atlasmith.training.minibatch import Minibatch
 
 _LOG1P = np.log1p(np.arange(256, dtype=np.float32))
@@ -31,7 +32,7 @@ class _SparseProduct(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, weight: torch.Tensor, cells: Minibatch) -> torch.Tensor:
         counts = cells.counts
-        ctx.shape = weight.T.shape
+        ctx.n_columns = weight.shape[1]
         ctx.entries = _log_entries(
             counts.indptr,
             counts.indices,
@@ -40,13 +41,12 @@ class _SparseProduct(torch.autograd.Function):
             cells.all_batches,
             counts.shape[1] if weight.shape[1] > counts.shape[1] else -1,
         )
-        return torch.from_numpy(_multiply(*ctx.entries, weight.detach().T.contiguous().numpy()))
+        return torch.from_numpy(multiply(ctx.entries, weight.detach().numpy().T))
 
     @staticmethod
     def backward(ctx: Any, *grads: torch.Tensor) -> tuple[torch.Tensor, None]:
-        gradient = torch.zeros(ctx.shape)
-        _add_outer(*ctx.entries, grads[0].contiguous().numpy(), gradient.numpy())
-        return gradient.T, None
+        gradient = multiply_transposed(ctx.entries, grads[0].numpy(), ctx.n_columns)
+        return torch.from_numpy(gradient).T, None
 
 
 @numba.njit(cache=True, nogil=True)
@@ -57,7 +57,7 @@ def _log_entries(
     rows: np.ndarray,
     batches: np.ndarray,
     first_batch_column: int,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+) -> Entries:
     """The rows' log values in CSR form, each followed by its batch's 1 if the layer takes one."""
     extra = int(first_batch_column >= 0)
     starts = np.zeros(len(rows) + 1, np.int64)
@@ -75,44 +75,3 @@ def _log_entries(
         if extra:
             columns[at], values[at] = first_batch_column + batches[row], 1
     return starts, columns, values
-
-
-@numba.njit(cache=True, nogil=True, fastmath=True)
-def _multiply(
-    starts: np.ndarray, columns: np.ndarray, values: np.ndarray, weight: np.ndarray
-) -> np.ndarray:
-    hidden = np.zeros((len(starts) - 1, weight.shape[1]), np.float32)
-    for cell in range(len(hidden)):
-        stop = starts[cell + 1]
-        rest = stop - (stop - starts[cell]) % 4
-        # Four genes a pass: the loop is bound by loading and storing the sums.
-        for at in range(starts[cell], rest, 4):
-            a, b, c, d = columns[at], columns[at + 1], columns[at + 2], columns[at + 3]
-            u, v, w, x = values[at], values[at + 1], values[at + 2], values[at + 3]
-            for unit in range(hidden.shape[1]):
-                hidden[cell, unit] += (
-                    u * weight[a, unit]
-                    + v * weight[b, unit]
-                    + w * weight[c, unit]
-                    + x * weight[d, unit]
-                )
-        for at in range(rest, stop):
-            a, u = columns[at], values[at]
-            for unit in range(hidden.shape[1]):
-                hidden[cell, unit] += u * weight[a, unit]
-    return hidden
-
-
-@numba.njit(cache=True, nogil=True, fastmath=True)
-def _add_outer(
-    starts: np.ndarray,
-    columns: np.ndarray,
-    values: np.ndarray,
-    upstream: np.ndarray,
-    gradient: np.ndarray,
-) -> None:
-    for cell in range(len(upstream)):
-        for at in range(starts[cell], starts[cell + 1]):
-            column, value = columns[at], values[at]
-            for unit in range(upstream.shape[1]):
-                gradient[column, unit] += value * upstream[cell, unit]
