@@ -92,12 +92,13 @@ def moments(matrix: Matrix) -> tuple[np.ndarray, np.ndarray]:
 def product(matrix: Matrix, right: np.ndarray) -> np.ndarray:
     """`matrix @ right` in float32, several times faster than SciPy's for a sparse matrix."""
     right = np.ascontiguousarray(right, dtype=np.float32)
-    if isinstance(matrix, np.ndarray):
-        return matrix @ right
     out = np.empty((matrix.shape[0], right.shape[1]), np.float32)
 
     def part(rows: slice) -> None:
-        out[rows] = multiply(_entries(matrix, rows), right)
+        if isinstance(matrix, np.ndarray):
+            np.matmul(matrix[rows], right, out=out[rows])
+        else:
+            out[rows] = multiply(_entries(matrix, rows), right)
 
     thread_map(part, _shares(len(out)))
     return out
@@ -106,10 +107,10 @@ def product(matrix: Matrix, right: np.ndarray) -> np.ndarray:
 def transposed_product(matrix: Matrix, right: np.ndarray) -> np.ndarray:
     """`matrix.T @ right` in float32."""
     right = np.ascontiguousarray(right, dtype=np.float32)
-    if isinstance(matrix, np.ndarray):
-        return matrix.T @ right
 
     def part(rows: slice) -> np.ndarray:
+        if isinstance(matrix, np.ndarray):
+            return matrix[rows].T @ right[rows]
         return multiply_transposed(_entries(matrix, rows), right[rows], matrix.shape[1])
 
     return np.sum(thread_map(part, _shares(len(right))), axis=0)

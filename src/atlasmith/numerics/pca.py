@@ -16,6 +16,7 @@ from atlasmith.numerics.matrices import (
     row_blocks,
     transposed_product,
 )
+from atlasmith.numerics.threads import serial_blas
 
 EXACT_CELLS = 2_500
 """With no more cells than this, the components are exact."""
@@ -108,7 +109,8 @@ def _axes(
         return block
 
     if n_cells > EXACT_CELLS and n_genes > EXACT_GENES:
-        axes = lanczos(covariance_times, n_genes, k, seed, tolerance)
+        with serial_blas():
+            axes = lanczos(covariance_times, n_genes, k, seed, tolerance)
     elif n_genes <= n_cells:
         axes = _singular_vectors((centred(rows, ALL).T for rows in row_blocks(matrix)), n_genes, k)
     else:

@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from functools import cache
 
 import numba
@@ -27,8 +28,16 @@ def thread_map[T, R](function: Callable[[T], R], items: Iterable[T]) -> list[R]:
     threads = min(thread_count(), len(items))
     if threads < 2 or getattr(_worker, "busy", False):
         return [function(item) for item in items]
-    with _blas().limit(limits=1), ThreadPoolExecutor(threads, initializer=_enlist) as pool:
+    with serial_blas(), ThreadPoolExecutor(threads, initializer=_enlist) as pool:
         return list(pool.map(function, items))
+
+
+def serial_blas() -> AbstractContextManager:
+    """For small products between calls of `thread_map`.
+
+    BLAS's own threads would spin for a while after each product, on the cores that ours need.
+    """
+    return _blas().limit(limits=1)
 
 
 def spans(n: int, size: int) -> list[slice]:
