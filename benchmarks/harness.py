@@ -12,6 +12,7 @@ from typing import Any
 
 import anndata
 import numpy as np
+import pandas as pd
 
 type Contender = Callable[[Path], tuple[float, Any]]
 """From the path of the data to (seconds, result). It runs in a process of its own."""
@@ -76,6 +77,16 @@ def measure(contender: Contender, data: Path) -> tuple[float, float, Any]:
 
 def _run(contender: Contender, data: Path) -> tuple[float, float, Any]:
     seconds, result = contender(data)
-    users = (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
-    peak = max(resource.getrusage(user).ru_maxrss for user in users)
-    return seconds, peak / (1e9 if sys.platform == "darwin" else 1e6), result
+    peak = max(map(peak_gigabytes, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)))
+    return seconds, peak, result
+
+
+def peak_gigabytes(who: int) -> float:
+    return resource.getrusage(who).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
+
+
+def markdown(table: pd.DataFrame) -> str:
+    """A table of numbers, with its index as the first column."""
+    rows = [[table.index.name, *table], ["---", *["--:"] * table.shape[1]]]
+    rows += [[name, *(f"{value:g}" for value in row)] for name, row in table.iterrows()]
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)

@@ -1,6 +1,6 @@
-"""Take a simulated atlas through Nextflow, and print each process's time and peak memory.
+"""Take simulated atlases through Nextflow, and print each process's time, memory and growth.
 
-.venv/bin/python benchmarks/scale.py --cells 600000 [PIPELINE OPTIONS ...]
+.venv/bin/python benchmarks/scale.py [--cells 60000 600000] [PIPELINE OPTIONS ...]
 """
 
 import argparse
@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 import pandas as pd
+from harness import markdown
 from simulate import simulate
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -19,23 +20,43 @@ trace {
     overwrite = true
     raw = true
     file = 'trace.tsv'
-    fields = 'process,tag,status,realtime,%cpu,peak_rss'
+    fields = 'process,tag,status,cpus,realtime,%cpu,peak_rss'
 }
 """
 
 
-def summary(trace: Path) -> str:
-    """A benchmark run is a row of its own; the tasks of another process are added up."""
-    tasks = pd.read_csv(trace, sep="\t", na_values="-").query("status != 'CACHED'")
+def run(folder: Path, n_cells: int, options: list[str]) -> None:
+    sheet = folder / "input" / "samplesheet.csv"
+    if not sheet.exists():
+        simulate(sheet.parent, n_cells, 28_000, 14)
+    (folder / "trace.config").write_text(TRACE)
+    command = [Path(sys.executable).with_name("nextflow"), "run", ROOT, "-c", "trace.config"]
+    start = time.monotonic()
+    subprocess.run([*command, "--input", sheet, *options], cwd=folder, check=True)
+    minutes, disk = (time.monotonic() - start) / 60, gigabytes(folder / "work", folder / "results")
+    print(f"{n_cells:,} cells: {minutes:.1f} minutes; work and results take {disk:.1f} GB")
+    ranking = folder / "results" / "benchmark" / "ranking.csv"
+    if ranking.exists():
+        outputs = pd.read_csv(ranking).query("not control")
+        print(f"{outputs['score'].count()} of {len(outputs)} benchmark outputs have a score")
+
+
+def processes(trace: Path) -> pd.DataFrame:
+    """A method's run, and its scoring, are a row each; another process's tasks are added up."""
+    tasks = pd.read_csv(trace, sep="\t", na_values="-")
     names = tasks["process"].str.rpartition(":")[2]
-    is_run = names.isin(["BENCHMARK_RUN", "BENCHMARK_TRAIN", "BENCHMARK_CONTINUE"])
-    lines = ["| Process | Tasks | Seconds | CPU seconds | Peak GB |", "|---|--:|--:|--:|--:|"]
-    for name, own in tasks.groupby(names.mask(is_run, tasks["tag"]), sort=False):
-        failed = "" if (own["status"] == "COMPLETED").all() else " (failed)"
-        seconds, peak = own["realtime"].sum() / 1e3, own["peak_rss"].max() / 1e9
-        cpu = (own["realtime"] * own["%cpu"]).sum() / 1e5
-        lines.append(f"| {name}{failed} | {len(own)} | {seconds:.0f} | {cpu:.0f} | {peak:.1f} |")
-    return "\n".join(lines)
+    verbs = names.str.extract("BENCHMARK_(RUN|TRAIN|CONTINUE|SCORE)")[0]
+    verbs = verbs.where(verbs.isna() | (verbs == "SCORE"), "RUN")
+    names = (verbs + " " + tasks["tag"].str.partition("_")[0]).fillna(names)
+    names += tasks["status"].map({"COMPLETED": "", "CACHED": ""}).fillna(" (failed)")
+    tasks = tasks.assign(busy=tasks["%cpu"] / 100 / tasks["cpus"]).groupby(names, sort=False)
+    return pd.DataFrame(
+        {
+            "Seconds": tasks["realtime"].sum() / 1e3,
+            "Peak GB": tasks["peak_rss"].max() / 1e9,
+            "Share of its CPUs": tasks["busy"].max(),
+        }
+    ).rename_axis("Process")
 
 
 def gigabytes(*folders: Path) -> float:
@@ -45,20 +66,16 @@ def gigabytes(*folders: Path) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0], allow_abbrev=False)
-    parser.add_argument("--cells", type=int, default=600_000)
+    parser.add_argument("--cells", type=int, nargs="+", default=[60_000, 600_000])
     parser.add_argument("--work", type=Path, default=Path("work/benchmarks"))
     given, options = parser.parse_known_args()
-    folder = given.work.resolve() / f"scale_{given.cells}"
-    sheet = folder / "input" / "samplesheet.csv"
-    if not sheet.exists():
-        simulate(sheet.parent, given.cells, 28_000, 14)
-    (folder / "trace.config").write_text(TRACE)
-    command = [Path(sys.executable).with_name("nextflow"), "run", ROOT, "-c", "trace.config"]
-    start = time.monotonic()
-    subprocess.run([*command, "--input", sheet, *options], cwd=folder, check=True)
-    print(summary(folder / "trace.tsv"))
-    disk = gigabytes(folder / "work", folder / "results")
-    print(f"{(time.monotonic() - start) / 60:.1f} minutes; work and results take {disk:.1f} GB")
+    folders = {n: given.work.resolve() / f"scale_{n}" for n in given.cells}
+    for n_cells, folder in folders.items():
+        run(folder, n_cells, options)
+    smallest, table = (processes(folders[n] / "trace.tsv") for n in (min(folders), max(folders)))
+    if len(folders) > 1:
+        table[f"Growth from {min(folders):,} cells"] = table["Seconds"] / smallest["Seconds"]
+    print(markdown(table.round({"Seconds": 0}).round(1)))
 
 
 if __name__ == "__main__":

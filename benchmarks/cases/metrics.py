@@ -2,6 +2,7 @@
 
     python -m venv scib
     scib/bin/pip install scib==1.1.7 scanpy==1.11.5 'pandas<3' 'numpy<2.3' leidenalg
+    scib/bin/pip install 'pynndescent<0.6'
     python -m venv scib-metrics && scib-metrics/bin/pip install scib-metrics
     export SCIB_PYTHON=$PWD/scib/bin/python SCIB_METRICS_PYTHON=$PWD/scib-metrics/bin/python
 
