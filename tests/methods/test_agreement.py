@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from anndata import AnnData
 from scipy import sparse
+from scipy.spatial.distance import cdist
 from support.integration import (
     PEERS,
     edge_jaccard,
@@ -15,7 +16,7 @@ from support.integration import (
     reference_input,
 )
 
-from atlasmith.methods import scanorama
+from atlasmith.methods import scanorama, scanorama_forest
 from atlasmith.methods.api import run_method
 from atlasmith.methods.cca import cca_anchors
 from atlasmith.methods.contract import MethodInput
@@ -95,7 +96,7 @@ def test_bbknn_is_the_packages():
 
 
 def test_scanorama_is_the_packages_with_exact_neighbours(monkeypatch):
-    monkeypatch.setattr(scanorama, "CANDIDATES", 400)
+    monkeypatch.setattr(scanorama_forest, "LEAF_CELLS", 10_000)
     result, expected = run_method("scanorama", recorded_input()), recorded("scanorama_embedding")
     np.testing.assert_allclose(np.abs(result.embedding), np.abs(expected), atol=1e-3)
     np.testing.assert_allclose(result.features, recorded("scanorama_features"), atol=1e-3)
@@ -109,3 +110,17 @@ def test_scanorama_features_through_components(monkeypatch, n_genes, error):
     quick = run_method("scanorama", data).features
     correction = exact - unit_rows(data.values).toarray()
     assert np.linalg.norm(quick - exact) < error * np.linalg.norm(correction)
+
+
+@pytest.mark.parametrize("n_reference", [0, 7, 100, 3000])
+def test_scanoramas_forest_gives_distinct_near_cells_and_is_exact_within_one_leaf(n_reference):
+    points = np.random.default_rng(0).normal(size=(200 + n_reference, 10)).astype(np.float32)
+    query, reference = points[:200], points[200:]
+    found = scanorama_forest.forest_neighbours(query, reference, 20, seed=0)
+    exact = cdist(query, reference, "cityblock").argsort(axis=1)[:, :20]
+    assert (found[:, n_reference:] == -1).all()
+    found = found[:, :n_reference]
+    if n_reference <= scanorama_forest.LEAF_CELLS:
+        np.testing.assert_array_equal(found, exact)
+    else:
+        assert np.diff(np.sort(found)).all() and overlap(found, exact) > 0.5

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from atlasmith.methods.contract import Integration, MethodInput
+from atlasmith.methods.scanorama_forest import forest_neighbours
 from atlasmith.methods.scanorama_shift import shift, shift_through_components
 from atlasmith.numerics.matrices import dense, groups, unit_rows
-from atlasmith.numerics.neighbours import mutual_pairs, nearest
+from atlasmith.numerics.neighbours import mutual_pairs
 from atlasmith.numerics.pca import pca
-from atlasmith.numerics.threads import spans, thread_map
 
 COMPONENTS = 100
-NEIGHBOURS, CANDIDATES = 20, 80
+NEIGHBOURS = 20
 MIN_OVERLAP = 0.1
 """Two batches align if more than this share of either's cells are matched."""
 MAX_ALIGNMENTS = 3
@@ -26,7 +26,7 @@ def scanorama(data: MethodInput) -> Integration:
     values, batches = unit_rows(data.values), groups(data.batches)
     fit = pca(values, COMPONENTS, data.seed)
     embedding = fit.scores
-    moves = list(_moves(batches, _matches(unit_rows(embedding), batches)))
+    moves = list(_moves(batches, _matches(unit_rows(embedding), batches, data.seed)))
     for moving, pairs in moves:
         shift(embedding, moving, pairs)
     if data.embedding_only:
@@ -40,21 +40,20 @@ def scanorama(data: MethodInput) -> Integration:
     return Integration(embedding=embedding, features=features)
 
 
-def _matches(points: np.ndarray, batches: list[np.ndarray]) -> dict[tuple[int, int], np.ndarray]:
+def _matches(
+    points: np.ndarray, batches: list[np.ndarray], seed: int
+) -> dict[tuple[int, int], np.ndarray]:
     """Matched cells, as rows of the whole, for each ordered pair of batches that has any.
 
     A cell seeks neighbours among all earlier batches together, and again among all later ones.
     """
     order, sizes = np.concatenate(batches), [len(rows) for rows in batches]
     points, ends = points[order], np.cumsum(sizes)
-    later, earlier = np.full((2, len(points), NEIGHBOURS), -1, np.int32)
+    later, earlier = np.empty((2, len(points), NEIGHBOURS), np.int32)
     for start, end in zip(ends - sizes, ends, strict=True):
-        if start > 0:
-            found = _manhattan_neighbours(points[start:end], points[:start])
-            earlier[start:end, : found.shape[1]] = found
-        if end < len(points):
-            found = _manhattan_neighbours(points[start:end], points[end:])
-            later[start:end, : found.shape[1]] = end + found
+        earlier[start:end] = forest_neighbours(points[start:end], points[:start], NEIGHBOURS, seed)
+        found = forest_neighbours(points[start:end], points[end:], NEIGHBOURS, seed)
+        later[start:end] = np.where(found < 0, -1, end + found)
     pairs = np.column_stack(mutual_pairs(later, earlier))
     owners = np.searchsorted(ends, pairs, side="right")
     matches = {}
@@ -63,17 +62,6 @@ def _matches(points: np.ndarray, batches: list[np.ndarray]) -> dict[tuple[int, i
         matches[i, j] = order[pairs[rows]]
         matches[j, i] = matches[i, j][:, ::-1]
     return matches
-
-
-def _manhattan_neighbours(query: np.ndarray, reference: np.ndarray) -> np.ndarray:
-    """The nearest by Manhattan distance, as Scanorama measures, of the nearest by Euclidean."""
-    candidates, _ = nearest(query, reference, CANDIDATES)
-
-    def best(rows: slice) -> np.ndarray:
-        distances = np.abs(reference[candidates[rows]] - query[rows, None]).sum(axis=2)
-        return np.take_along_axis(candidates[rows], np.argsort(distances)[:, :NEIGHBOURS], 1)
-
-    return np.concatenate(thread_map(best, spans(len(query), 64)))
 
 
 def _moves(

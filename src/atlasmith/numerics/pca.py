@@ -24,7 +24,7 @@ EXACT_CELLS = 2_500
 EXACT_GENES = 500
 """So they are with no more genes than this."""
 
-FINE, COARSE = 1e-5, 1e-3
+FINE, COARSE = 1e-7, 1e-3
 """Tolerances of `lanczos`: for components that a method works in, and for those of all genes."""
 
 FITTED_CELLS = 40_000
