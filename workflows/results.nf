@@ -69,8 +69,12 @@ def writeManifest(outdir, names) {
 }
 
 // Such a run waits for its running tasks, which a second error would kill.
+// Nextflow closes a failed task's channels just before it cancels the run, so that gets time to show.
 def isFailing() {
-    nextflow.Global.session.isCancelled()
+    (1..50).any { _attempt ->
+        sleep(100)
+        nextflow.Global.session.isCancelled()
+    }
 }
 
 // Copy a file that the user is to fill in, never over one that they may have edited.
