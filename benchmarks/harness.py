@@ -88,5 +88,8 @@ def peak_gigabytes(who: int) -> float:
 def markdown(table: pd.DataFrame) -> str:
     """A table of numbers, with its index as the first column."""
     rows = [[table.index.name, *table], ["---", *["--:"] * table.shape[1]]]
-    rows += [[name, *(f"{value:g}" for value in row)] for name, row in table.iterrows()]
+    rows += [
+        [name, *("" if np.isnan(value) else f"{value:g}" for value in row)]
+        for name, row in table.iterrows()
+    ]
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
