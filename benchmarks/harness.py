@@ -92,4 +92,8 @@ def markdown(table: pd.DataFrame) -> str:
         [name, *("" if np.isnan(value) else f"{value:g}" for value in row)]
         for name, row in table.iterrows()
     ]
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    return "\n".join(map(markdown_row, rows))
+
+
+def markdown_row(cells: list[str]) -> str:
+    return f"| {' | '.join(cells)} |"

@@ -7,7 +7,7 @@ import argparse
 from importlib import import_module
 from pathlib import Path
 
-from harness import Case, PeerAbsent, measure, write_cells
+from harness import Case, PeerAbsent, markdown_row, measure, write_cells
 from simulate import simulate
 
 HEADER = (
@@ -34,7 +34,7 @@ def compare(case: Case, data: Path) -> str:
     except PeerAbsent as absent:
         timing, rest = ["", ""], ["", f"peer absent: {absent}"]
     ours_only = [f"{case.target:g}x", f"{memory:.1f}"]
-    return f"| {' | '.join([case.name, case.peer, f'{seconds:.2f}', *timing, *ours_only, *rest])} |"
+    return markdown_row([case.name, case.peer, f"{seconds:.2f}", *timing, *ours_only, *rest])
 
 
 def main() -> None:

@@ -28,6 +28,11 @@ def is_label(text: str) -> bool:
     return not _NO_LABEL.fullmatch(text_key(text))
 
 
+def number_labels(labels: pd.Series) -> tuple[np.ndarray, pd.Index]:
+    """Each cell's place among the sorted names, or -1 if it is unlabelled; and those names."""
+    return pd.factorize(labels.where(labels != UNLABELLED), sort=True)
+
+
 def find_node(label_map: LabelMap, study: str, label: str) -> Node | None:
     """Where a label belongs: () if it names no type, None if the map does not settle it."""
     places = label_map.tree.places(study, label)

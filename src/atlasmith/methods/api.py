@@ -51,15 +51,16 @@ def run_method(name: str, data: MethodInput) -> Integration:
             "with label_key, or choose a method that uses none."
         )
     result = resolve_name(method.function)(data)
-    wanted = replace(method, outputs=("embedding",)) if data.embedding_only else method
-    check_output(wanted, result, data.values.shape)
+    check_output(method, result, data.values.shape, data.embedding_only)
     return result
 
 
-def check_output(method: Method, result: Integration, shape: tuple[int, int]) -> None:
-    """Every output that the table promises is there, has a row a cell, and is finite."""
+def check_output(
+    method: Method, result: Integration, shape: tuple[int, int], embedding_only: bool = False
+) -> None:
+    """Every output that is due is there, has a row a cell, and is finite."""
     n_cells, n_genes = shape
-    for kind in method.outputs:
+    for kind in ("embedding",) if embedding_only else method.outputs:
         output = getattr(result, kind)
         if output is None:
             raise OutputError(f"{method.title} gave no {kind}.")

@@ -58,6 +58,10 @@ class Clustered(Seeded):
         json_schema_extra={"hlca": "louvain"},
     )
 
+    @property
+    def louvain(self) -> bool:
+        return self.clustering == "louvain"
+
 
 class Pseudotimed(Settings):
     pseudotime_key: str | None = Field(

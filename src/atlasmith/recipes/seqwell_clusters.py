@@ -43,7 +43,7 @@ def cluster_samples(
     values = log_values(counts.take(rows, genes[shared_genes(ranked, N_GENES)]), totals / 1e4)
     aligned = scale(cca(values, samples, settings.seed), SEURAT_CAP)
     graph = shared_neighbour_graph(pca(aligned, n_components, settings.seed).scores)
-    return leiden(graph, resolution, settings.seed, louvain=settings.clustering == "louvain")
+    return leiden(graph, resolution, settings.seed, louvain=settings.louvain)
 
 
 def shared_genes(ranked: list[np.ndarray], n: int) -> np.ndarray:

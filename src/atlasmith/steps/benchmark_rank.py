@@ -61,9 +61,9 @@ def benchmark_rank(
 
 def _grade_controls(settings: RankSettings, subset: Path) -> tuple[Rows, pd.DataFrame]:
     cells, before, view = get(subset, "cells"), get(subset, "before"), plan_views(settings)[0]
-    rows, louvain = [], settings.clustering == "louvain"
+    rows = []
     for name, points in controls(get(subset, "pcs"), cells.labels, settings.seed):
-        evidence = Evidence(Output(points), cells, before, settings.seed, louvain)
+        evidence = Evidence(Output(points), cells, before, settings.seed, settings.louvain)
         about = {"name": name, "method": name, "output": "embedding", **view.model_dump()}
         rows += graded_rows(evidence, control=True, **about)
         if name == BASELINE:

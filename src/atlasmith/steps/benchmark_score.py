@@ -41,7 +41,7 @@ def _grade(
         cells=get(subset, "cells"),
         unintegrated=get(subset, "before"),
         seed=settings.seed,
-        louvain=settings.clustering == "louvain",
+        louvain=settings.louvain,
     )
     evidence, blind = evidence_of(get(integrated, f"{kind}_all")), None
     if has(integrated, f"{kind}_held_out"):

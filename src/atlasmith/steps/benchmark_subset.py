@@ -13,6 +13,7 @@ from atlasmith.benchmark.handover import SKIPPED, put
 from atlasmith.benchmark.sampling import stratified_sample, withhold
 from atlasmith.benchmark.umaps import SHOWN_CELLS, Shown
 from atlasmith.harmonise.columns import listing
+from atlasmith.harmonise.labels import number_labels
 from atlasmith.inputs.cell_columns import column_name
 from atlasmith.methods.contract import MethodInput
 from atlasmith.metrics.before import measure_before
@@ -120,7 +121,7 @@ def _choose_cells(
 
 
 def _withhold_labels(table: pd.DataFrame, share: float, random: np.random.Generator) -> Cells:
-    batches, labels = _codes(table["batch"]), _codes(table["label"].replace(UNLABELLED, None))
+    batches, labels = _codes(table["batch"]), number_labels(table["label"])[0]
     pseudotime = table["pseudotime"].to_numpy() if "pseudotime" in table else None
     held_out = withhold(batches, labels, _codes(table["donor"]), share, random)
     if held_out.sum() >= MIN_HELD_OUT:

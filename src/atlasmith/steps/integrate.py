@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from atlasmith.harmonise.labels import number_labels
 from atlasmith.methods.api import run_method
 from atlasmith.methods.contract import MethodInput
 from atlasmith.normalise.cells import log_values
@@ -27,7 +28,7 @@ def integrate(
     """Write out/embedding.h5 and, for scVI and scANVI, the published `model/`."""
     cells = CountFile(genes / "variable.h5ad")
     obs = cells.obs
-    labels, names = pd.factorize(obs["label"].where(obs["label"] != UNLABELLED), sort=True)
+    labels, names = number_labels(obs["label"])
     best = json.loads((ranked / "best.json").read_text()) if ranked else {}
     method = best.get("method") or settings.final_method
     if method == "best":

@@ -44,7 +44,7 @@ def map_study(
         settings.seed,
         device,
     )
-    clusters = precluster(cells, settings.seed, settings.clustering == "louvain")
+    clusters = precluster(cells, settings.seed, settings.louvain)
     save(
         out / "mapped.h5",
         embedding=embedding,

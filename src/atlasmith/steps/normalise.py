@@ -23,7 +23,7 @@ def normalise(settings: NormaliseSettings, merged: Path, out: Path) -> None:
     counts = CountFile(merged / "counts.h5ad")
     if settings.scran_engine == "r" and counts.indptr[-1] >= 2**31:
         raise InputError("R cannot hold a matrix of 2^31 entries. Leave out --scran_engine r.")
-    clusters = precluster(counts, settings.seed, settings.clustering == "louvain")
+    clusters = precluster(counts, settings.seed, settings.louvain)
     log.info("Pooling %s cells in %d clusters", f"{len(clusters):,}", clusters.max() + 1)
     if settings.scran_engine == "r":
         factors, repaired, totals = r_factors(counts.take(), clusters)

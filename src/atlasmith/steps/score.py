@@ -43,7 +43,7 @@ def score(settings: ScoreSettings, atlas: Path, out: Path) -> None:
     rows = []
     for name, output, control in entries:
         log.info("Scoring %s", name)
-        evidence = Evidence(output, cells, before, settings.seed, settings.clustering == "louvain")
+        evidence = Evidence(output, cells, before, settings.seed, settings.louvain)
         kind = "graph" if output.embedding is None else "embedding"
         rows += graded_rows(evidence, name=name, method=name, output=kind, control=control)
     metrics = metrics_table(rows).drop(columns=["n_genes", "scaled", "seconds", "peak_memory_gb"])

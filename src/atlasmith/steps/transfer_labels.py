@@ -13,13 +13,14 @@ from scipy import sparse
 
 from atlasmith.atlas_file import provenance, write_atlas
 from atlasmith.harmonise.columns import concat_tables
+from atlasmith.harmonise.labels import number_labels
 from atlasmith.inputs.regroup import regroup
 from atlasmith.mapping.reference import Reference
 from atlasmith.mapping.transfer import Neighbourhoods, neighbourhoods
 from atlasmith.parameters.mapping import TransferSettings
 from atlasmith.steps.outputs import result_path, write_table
 from atlasmith.store import CountFile, load, save
-from atlasmith.vocabulary import UNKNOWN, UNLABELLED
+from atlasmith.vocabulary import UNKNOWN
 
 log = logging.getLogger(__name__)
 
@@ -109,7 +110,7 @@ def _predictions(
 ) -> dict[str, np.ndarray]:
     columns = {}
     for name in (name for name in reference if re.fullmatch(r"label(_level_\d+)?", name)):
-        codes, labels = pd.factorize(reference[name].where(reference[name] != UNLABELLED))
+        codes, labels = number_labels(reference[name])
         winners, uncertainty = near.vote(codes)
         nearest = np.append(np.asarray(labels, object), UNKNOWN)[winners]
         columns[f"predicted_{name}"] = np.where(uncertainty > threshold, UNKNOWN, nearest)

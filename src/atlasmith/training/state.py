@@ -1,12 +1,13 @@
 """A network's weights as plain arrays, which one fit hands to the next."""
 
-import numpy as np
 import torch
 
+from atlasmith.methods.contract import State
 
-def weights(network: torch.nn.Module) -> dict[str, np.ndarray]:
+
+def weights(network: torch.nn.Module) -> State:
     return {name: part.cpu().numpy().copy() for name, part in network.state_dict().items()}
 
 
-def restore(network: torch.nn.Module, state: dict[str, np.ndarray]) -> None:
+def restore(network: torch.nn.Module, state: State) -> None:
     network.load_state_dict({name: torch.tensor(part) for name, part in state.items()})
