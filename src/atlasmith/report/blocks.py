@@ -12,7 +12,8 @@ from atlasmith.report.tables import NUMBER
 MAX_ROWS = 500
 MAX_COLUMNS = 60
 _COUNTS = re.compile(
-    r"(^|_)(cells|genes|counts|before|removed|after|listed|matched|lost|renamed|kept|atlas)($|_)"
+    r"(^|_)(cells|genes|counts|before|removed|after|listed|(un)?matched|ambiguous|collided|lost"
+    r"|renamed|kept|atlas)($|_)"
 )
 
 
@@ -80,7 +81,14 @@ def listed(names: Any, most: int = 5) -> str:
 
 
 def percent(shares: pd.Series) -> pd.Series:
-    return shares.map("{:.1%}".format, na_action="ignore")
+    return shares.map(percentage, na_action="ignore")
+
+
+def percentage(share: float, digits: int = 1) -> str:
+    """With more digits where rounding would turn a few into none, or most into all."""
+    while 1e-9 < share < 1 - 1e-9 and round(100 * share, digits) in (0, 100):
+        digits += 1
+    return f"{share:.{digits}%}"
 
 
 def shortened(text: str, most: int = 42) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from atlasmith.report.blocks import counted, listed, shortened
+from atlasmith.report.blocks import counted, listed, percentage, shortened
 from atlasmith.report.results import Results
 from atlasmith.report.sections.annotation import judged_clusters
 from atlasmith.report.sections.benchmark import final_candidates, ranking_of, verdict
@@ -70,7 +70,7 @@ def _removed(results: Results) -> Card:
     by_rule = removed.sum().sort_values(ascending=False, kind="stable")
     headline = "No cell was removed"
     if total := int(by_rule.sum()):
-        headline = f"{total:,} of {counted(read.sum(), 'cell')} ({total / read.sum():.1%})"
+        headline = f"{total:,} of {counted(read.sum(), 'cell')} ({percentage(total / read.sum())})"
     points: list[Point] = []
     for rule, n in by_rule.items():
         saved = "; kept out of the core, not lost" if rule == EXCLUDED else ""
@@ -92,7 +92,8 @@ def _transfer(results: Results) -> Card:
     ]
     if len(named):
         points.append((f"The commonest types: {listed(named.value_counts().index, 4)}.", None))
-    return Card("method", "Labels", f"{len(named) / len(labels):.1%} of cells were named", points)
+    headline = f"{percentage(len(named) / len(labels))} of cells were named"
+    return Card("method", "Labels", headline, points)
 
 
 def _concerns(results: Results) -> Iterator[Point]:
@@ -111,7 +112,7 @@ def _concerns(results: Results) -> Iterator[Point]:
 
     if len(flagged := results.table("annotation/mislabelled.csv")):
         share = len(flagged) / (results.core["label"] != UNLABELLED).sum()
-        yield f"{counted(len(flagged), 'cell')} ({share:.1%}) may be mislabelled.", "labels"
+        yield f"{counted(len(flagged), 'cell')} ({percentage(share)}) may be mislabelled.", "labels"
     clusters = judged_clusters(results)
     for flag, words in (
         ("labels_disagree", "Labels disagree"),

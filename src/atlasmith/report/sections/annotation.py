@@ -32,7 +32,10 @@ def label_checks(results: Results) -> Iterator[Block]:
     )
     pairs = flagged.groupby(["label", "consensus_label"]).size().reset_index(name="cells")
     pairs["share_of_label"] = percent(pairs["cells"] / pairs["label"].map(labels.value_counts()))
-    note = "A large share of one label points to a wrong label map more than to wrong cells."
+    note = (
+        "A large share of one label points not to wrong cells, but to a wrong label map or to two "
+        "types that the embedding does not tell apart, as after too few epochs."
+    )
     rows = pairs.sort_values("cells", ascending=False, kind="stable")
     yield Table("Suggested changes", rows, note=note)
     yield results.shown(_MISLABELLED, "Likely mislabelled cells", folded=True)

@@ -6,7 +6,7 @@ import pandas as pd
 
 from atlasmith.metrics.table import METRICS
 from atlasmith.report import benchmark_figures as figures
-from atlasmith.report.blocks import Block, Table, listed, percent
+from atlasmith.report.blocks import Block, Table, listed, percent, percentage
 from atlasmith.report.results import Results, method_title
 
 _RANKING, _METRICS = "benchmark/ranking.csv", "benchmark/metrics.csv"
@@ -57,7 +57,7 @@ def verdict(results: Results) -> tuple[str, list[str]]:
     else:
         points = [f"It scores {best['score']:.2f} on cells whose labels no method was given."]
     if pd.notna(best["first_share"]):
-        points.append(f"It comes first in {best['first_share']:.0%} of resamplings.")
+        points.append(f"It comes first in {percentage(best['first_share'], 0)} of resamplings.")
     worst = pd.to_numeric(best.get("rank_without_one"), errors="coerce")
     if is_fragile := pd.notna(worst) and worst > 3:
         points.append(f"Its lead rests on one metric: without it, it ranks {worst:.0f}.")

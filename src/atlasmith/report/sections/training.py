@@ -26,7 +26,7 @@ def training(results: Results) -> Iterator[Block]:
             axes.axvline(epoch, color=GREY, linewidth=1, zorder=0)
         measure = heading(first["metric"]) if key == "value" else "Training loss"
         axes.set(title=shortened(first["phase"], 28), xlabel="Epoch", ylabel=measure)
-        axes.locator_params("x", nbins=4, integer=True)
+        axes.locator_params("x", nbins=4, integer=True, min_n_ticks=1)
     legend(canvas, {"the state that was kept": RED, "learning rate lowered": GREY})
     caption = "Each phase's loss, and the measure that stops it. For the ELBO, lower is better"
     yield finished(canvas, "training", caption + some_of(len(shown), len(curves), "curves"))
