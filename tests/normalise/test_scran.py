@@ -1,7 +1,7 @@
 import anndata
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from scipy import sparse
 
@@ -49,6 +49,7 @@ def r():
 
 
 @given(st.integers(0, 1000), st.integers(1, 70), st.sampled_from([299, 300]))
+@example(0, 260, 300)
 def test_factors_solve_the_pooling_equations(seed, n_cells, n_genes):
     counts, _ = simulate(seed, n_cells, n_genes, depth=3)
     expected = by_least_squares(counts)

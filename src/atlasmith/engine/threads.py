@@ -18,18 +18,15 @@ def limited(threads: int | None) -> Iterator[None]:
     if threads is None:
         yield
         return
-    import numba
     from threadpoolctl import threadpool_limits
 
-    before, environment = numba.get_num_threads(), dict(os.environ)
-    numba.set_num_threads(min(threads, numba.config.NUMBA_NUM_THREADS))
+    environment = dict(os.environ)
     # numba refuses a change to its own variable once its threads have started.
     os.environ.update(dict.fromkeys(_VARIABLES[:-1], str(threads)))
     try:
         with threadpool_limits(threads):
             yield
     finally:
-        numba.set_num_threads(before)
         for name in _VARIABLES[:-1]:
             os.environ.pop(name)
         os.environ.update(environment)

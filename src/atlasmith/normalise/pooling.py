@@ -2,11 +2,17 @@
 
 import numba
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 from scipy import sparse
+
+from atlasmith.numerics.threads import spans, thread_map
 
 POOL_SIZES = np.arange(21, 102, 5)
 _LOW_WEIGHT = 1e-6
 """The squared weight of the equations that tie each cell to its library size."""
+
+_STARTS = 250
+"""The stretch of the ring that a thread takes. It is fixed, so threads do not change rounding."""
 
 
 def deconvolve(counts: sparse.csr_matrix, totals: np.ndarray, average: np.ndarray) -> np.ndarray:
@@ -20,9 +26,14 @@ def deconvolve(counts: sparse.csr_matrix, totals: np.ndarray, average: np.ndarra
     cells = counts[ring]
     ratios = cells.data / np.repeat(totals[ring], np.diff(cells.indptr)) / average[cells.indices]
     sizes = POOL_SIZES[n >= POOL_SIZES]
-    medians = _pool_medians(
-        cells.indptr.astype(np.int64), cells.indices.astype(np.uint32), ratios, len(average), sizes
-    )
+    entries = cells.indptr.astype(np.int64), cells.indices.astype(np.uint32), ratios
+
+    def pool(starts: slice) -> np.ndarray:
+        found = np.empty((len(sizes), starts.stop - starts.start))
+        _pool_medians(*entries, len(average), sizes, starts.start, found)
+        return found
+
+    medians = np.hstack(thread_map(pool, spans(n, _STARTS)))
     # A pool sums a window of the ring, so the normal equations are circulant: diagonal by FFT.
     windows = np.fft.rfft(np.arange(n) < sizes[:, None], axis=1)
     right = (windows * np.fft.rfft(medians, axis=1)).sum(axis=0)
@@ -32,55 +43,64 @@ def deconvolve(counts: sparse.csr_matrix, totals: np.ndarray, average: np.ndarra
     return theta * totals
 
 
-@numba.njit(cache=True, parallel=True)
+@numba.njit(cache=True, nogil=True)
 def _pool_medians(
-    indptr: np.ndarray, genes: np.ndarray, ratios: np.ndarray, n_genes: int, sizes: np.ndarray
-) -> np.ndarray:
-    """For each pool size and ring start, the median over genes of the pool's summed ratios."""
-    medians = np.empty((len(sizes), len(indptr) - 1))
-    for which in numba.prange(len(sizes)):
-        _slide(indptr, genes, ratios, n_genes, sizes[which], medians[which])
-    return medians
-
-
-@numba.njit(cache=True)
-def _slide(
     indptr: np.ndarray,
     genes: np.ndarray,
     ratios: np.ndarray,
     n_genes: int,
-    size: int,
+    sizes: np.ndarray,
+    first: int,
     medians: np.ndarray,
 ) -> None:
-    n = len(medians)
-    pool, scratch = np.zeros(n_genes), np.empty(n_genes + 1)
-    median = 0.0
-    for step in range(n + size - 1):
-        entering, start = step % n, step - size + 1
-        for entry in range(np.uint64(indptr[entering]), np.uint64(indptr[entering + 1])):
-            pool[genes[entry]] += ratios[entry]
-        if start >= 0:
-            median = medians[start] = _median_near(pool, median, 0.4 * median / size, scratch)
-            for entry in range(np.uint64(indptr[start]), np.uint64(indptr[start + 1])):
-                pool[genes[entry]] -= ratios[entry]
+    """For each pool size and start from `first`, the median over genes of its summed ratios.
+
+    A pool is the difference of two running sums, so a cell is added once for all its pools.
+    """
+    sums, last = np.zeros((POOL_SIZES[-1] + 1, n_genes)), np.zeros(len(sizes))
+    near, marks = np.empty(n_genes), np.zeros(n_genes + -n_genes % 8, np.uint8)
+    for end in range(1, medians.shape[1] + POOL_SIZES[-1]):
+        cell, total = (first + end - 1) % (len(indptr) - 1), sums[end % len(sums)]
+        previous = sums[(end - 1) % len(sums)]
+        for gene in range(n_genes):
+            total[gene] = previous[gene]
+        for entry in range(np.uint64(indptr[cell]), np.uint64(indptr[cell + 1])):
+            total[genes[entry]] += ratios[entry]
+        for which, size in enumerate(sizes):
+            if 0 <= end - size < medians.shape[1]:
+                before, guess = sums[(end - size) % len(sums)], last[which]
+                last[which] = _median_near(total, before, guess, 0.2 * guess / size, near, marks)
+                medians[which, end - size] = last[which]
 
 
 @numba.njit(cache=True)
-def _median_near(values: np.ndarray, guess: float, reach: float, scratch: np.ndarray) -> float:
-    """The exact median, found by ranking only the values near a guess at it."""
-    lower, upper = (len(values) - 1) // 2, len(values) // 2
-    for width in (reach, 4 * reach, np.inf):
-        low, high = guess - width, guess + width
-        below, inside = np.uint64(0), np.uint64(0)
-        for value in values:
-            scratch[inside] = value
-            inside += np.uint64((value >= low) & (value <= high))
-            below += np.uint64(value < low)
+def _median_near(
+    total: np.ndarray,
+    before: np.ndarray,
+    guess: float,
+    reach: float,
+    near: np.ndarray,
+    marks: np.ndarray,
+) -> float:
+    """The exact median of `total - before`, found by ranking only the values near a guess at it."""
+    lower, upper, words = (len(total) - 1) // 2, len(total) // 2, marks.view(np.uint64)
+    for width in (reach, 4 * reach, 16 * reach, np.inf):
+        low, high, below, inside = guess - width, guess + width, 0, 0
+        for gene in range(len(total)):
+            value = total[gene] - before[gene]
+            below += value < low
+            marks[gene] = (value >= low) & (value <= high)
+        # Few genes are marked, so eight marks are read at a time.
+        for place, word in enumerate(words):
+            while word:
+                gene = 8 * place + np.int64(trailing_zeros(word)) // 8
+                near[inside], inside = total[gene] - before[gene], inside + 1
+                word &= word - np.uint64(1)
         if below <= lower and upper < below + inside:
             break
-    near, rank = scratch[: np.int64(inside)], lower - np.int64(below)
-    _partition(near, rank)
-    return near[rank] if lower == upper else (near[rank] + near[rank + 1 :].min()) / 2
+    rank = lower - below
+    _partition(near[:inside], rank)
+    return near[rank] if lower == upper else (near[rank] + near[rank + 1 : inside].min()) / 2
 
 
 @numba.njit(cache=True)
