@@ -93,7 +93,7 @@ def _median_near(
         # Few genes are marked, so eight marks are read at a time.
         for place, word in enumerate(words):
             while word:
-                gene = 8 * place + np.int64(trailing_zeros(word)) // 8
+                gene = 8 * place + int(trailing_zeros(word)) // 8
                 near[inside], inside = total[gene] - before[gene], inside + 1
                 word &= word - np.uint64(1)
         if below <= lower and upper < below + inside:
