@@ -71,7 +71,8 @@ def write_cells(samplesheet: Path, path: Path, **parameters: Any) -> None:
 
 def measure(contender: Contender, data: Path) -> tuple[float, float, Any]:
     """Seconds, peak memory in GB with the loaded data, and the result."""
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+    # A spawned process would start with this one's peak as its own.
+    with ProcessPoolExecutor(1, get_context("forkserver")) as pool:
         return pool.submit(_run, contender, data).result()
 
 

@@ -21,6 +21,7 @@ from atlasmith.methods.api import run_method
 from atlasmith.methods.cca import cca_anchors
 from atlasmith.methods.contract import MethodInput
 from atlasmith.methods.rpca import rpca_anchors
+from atlasmith.methods.scanorama_components import rough_pca
 from atlasmith.numerics.matrices import groups, unit_rows
 from atlasmith.numerics.pca import pca
 
@@ -100,6 +101,14 @@ def test_scanorama_is_the_packages_with_exact_neighbours(monkeypatch):
     result, expected = run_method("scanorama", recorded_input()), recorded("scanorama_embedding")
     np.testing.assert_allclose(np.abs(result.embedding), np.abs(expected), atol=1e-3)
     np.testing.assert_allclose(result.features, recorded("scanorama_features"), atol=1e-3)
+
+
+@pytest.mark.parametrize("step", [1, 15], ids=["more cells", "more genes"])
+def test_scanoramas_components_are_the_packages_at_the_same_seed(step):
+    data, expected = recorded_input(), recorded(f"scanorama_components_{step}")
+    fit = rough_pca(data.values[::step], 10, 3, groups(data.batches[::step]))
+    np.testing.assert_allclose(np.abs(fit.scores), np.abs(expected), atol=2e-3)
+    np.testing.assert_allclose(fit.loadings.T @ fit.loadings, np.eye(10), atol=1e-5)
 
 
 @pytest.mark.parametrize(("n_genes", "error"), [(80, 1e-3), (400, 0.3)])

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from atlasmith.methods.contract import Integration, MethodInput
+from atlasmith.methods.scanorama_components import rough_pca
 from atlasmith.methods.scanorama_forest import forest_neighbours
 from atlasmith.methods.scanorama_shift import shift, shift_through_components
 from atlasmith.numerics.matrices import dense, groups, unit_rows
 from atlasmith.numerics.neighbours import mutual_pairs
-from atlasmith.numerics.pca import pca
 
 COMPONENTS = 100
 NEIGHBOURS = 20
@@ -24,7 +24,7 @@ EXACT_CELLS = 5_000
 
 def scanorama(data: MethodInput) -> Integration:
     values, batches = unit_rows(data.values), groups(data.batches)
-    fit = pca(values, COMPONENTS, data.seed)
+    fit = rough_pca(values, COMPONENTS, data.seed, batches)
     embedding = fit.scores
     moves = list(_moves(batches, _matches(unit_rows(embedding), batches, data.seed)))
     for moving, pairs in moves:

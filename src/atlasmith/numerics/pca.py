@@ -116,8 +116,12 @@ def _axes(
     else:
         blocks = (centred(ALL, genes) for genes in row_blocks(matrix.T))
         axes = np.linalg.qr(to_genes(_singular_vectors(blocks, n_cells, k)))[0]
-    signs = np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(k)])
-    return np.ascontiguousarray(axes * signs, dtype=np.float32)
+    return np.ascontiguousarray(axes * signs(axes), dtype=np.float32)
+
+
+def signs(axes: np.ndarray) -> np.ndarray:
+    """The sign of each column's largest entry."""
+    return np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(axes.shape[1])])
 
 
 def lanczos(
