@@ -17,7 +17,7 @@ workflow BENCHMARK {
     main:
     def wanted = plan.filter { it -> it.jobs.benchmark_run.size() > 0 }
     def subset = BENCHMARK_SUBSET(job(wanted, 'benchmark_subset'), merged, normalised)
-    def runs = plan.flatMap { it -> it.jobs.benchmark_run }.branch { it ->
+    def runs = plan.flatMap { it -> awaitedFirst(it.jobs.benchmark_run) }.branch { it ->
         later: it.run.after
         network: it.run.gpu
         other: true
@@ -37,6 +37,12 @@ workflow BENCHMARK {
     emit:
     ranked  = ranking
     folders = subset.concat(scored, ranking)
+}
+
+// A run that another continues has the longest way to the end.
+def awaitedFirst(planned) {
+    def awaited = planned.collect { it -> it.run.after }
+    planned.toSorted { it -> it.run.name in awaited ? 0 : 1 }
 }
 
 def runFrom(planned, start) {

@@ -21,10 +21,10 @@ def rough_pca(values: Matrix, n_components: int, seed: int, batches: list[np.nda
     k = min(n_components, n_cells - 1, n_genes)
     width, random = min(k + SPARE_COMPONENTS, n_cells, n_genes), np.random.RandomState(seed)
 
-    def to_cells(axes: np.ndarray) -> np.ndarray:
+    def to_cells(axes: np.ndarray, /) -> np.ndarray:
         return product(values, axes) - mean @ axes
 
-    def to_genes(scores: np.ndarray) -> np.ndarray:
+    def to_genes(scores: np.ndarray, /) -> np.ndarray:
         return transposed_product(values, scores) - np.outer(mean, scores.sum(axis=0))
 
     if tall := n_cells >= n_genes:
