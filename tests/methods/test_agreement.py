@@ -103,12 +103,21 @@ def test_scanorama_is_the_packages_with_exact_neighbours(monkeypatch):
     np.testing.assert_allclose(result.features, recorded("scanorama_features"), atol=1e-3)
 
 
-@pytest.mark.parametrize("step", [1, 15], ids=["more cells", "more genes"])
-def test_scanoramas_components_are_the_packages_at_the_same_seed(step):
-    data, expected = recorded_input(), recorded(f"scanorama_components_{step}")
-    fit = rough_pca(data.values[::step], 10, 3, groups(data.batches[::step]))
+def test_scanoramas_rough_components_are_the_packages_at_the_same_seed():
+    fit, expected = rough_pca(recorded_input().values, 10, 3), recorded("scanorama_components")
     np.testing.assert_allclose(np.abs(fit.scores), np.abs(expected), atol=2e-3)
     np.testing.assert_allclose(fit.loadings.T @ fit.loadings, np.eye(10), atol=1e-5)
+
+
+@pytest.mark.parametrize("n_genes", [20, 300])
+def test_scanorama_joins_batches_with_rough_components(n_genes):
+    data = planted((1400, 1200), n_genes)
+    before = (data.batches[neighbours(data.values)] != data.batches[:, None]).mean()
+    result = run_method("scanorama", data)
+    for points in (result.embedding, result.features):
+        found = neighbours(points)
+        assert (data.labels[found] == data.labels[:, None]).mean() > 0.99
+        assert (data.batches[found] != data.batches[:, None]).mean() > 0.2 > before
 
 
 @pytest.mark.parametrize(("n_genes", "error"), [(80, 1e-3), (400, 0.3)])

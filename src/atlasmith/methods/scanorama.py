@@ -6,13 +6,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from atlasmith.methods.contract import Integration, MethodInput
-from atlasmith.methods.scanorama_components import rough_pca
+from atlasmith.methods.scanorama_components import components
 from atlasmith.methods.scanorama_forest import forest_neighbours
 from atlasmith.methods.scanorama_shift import shift, shift_through_components
 from atlasmith.numerics.matrices import dense, groups, unit_rows
 from atlasmith.numerics.neighbours import mutual_pairs
 
-COMPONENTS = 100
 NEIGHBOURS = 20
 MIN_OVERLAP = 0.1
 """Two batches align if more than this share of either's cells are matched."""
@@ -24,7 +23,7 @@ EXACT_CELLS = 5_000
 
 def scanorama(data: MethodInput) -> Integration:
     values, batches = unit_rows(data.values), groups(data.batches)
-    fit = rough_pca(values, COMPONENTS, data.seed, batches)
+    fit = components(values, data.seed)
     embedding = fit.scores
     moves = list(_moves(batches, _matches(unit_rows(embedding), batches, data.seed)))
     for moving, pairs in moves:

@@ -29,14 +29,8 @@ features = [sparse.csr_matrix(unit[cells]) for cells in rows]
 embedding = scanorama.assemble(
     [scores[cells] for cells in rows], expr_datasets=features, approx=False, batch_size=5000
 )
-
-
-def components(step):
-    np.random.seed(3)
-    kept = np.concatenate([cells[cells % step == 0] for cells in rows])
-    return scanorama.reduce_dimensionality(values[kept], 10)[np.argsort(kept)].astype(np.float32)
-
-
+np.random.seed(3)
+components = scanorama.reduce_dimensionality(values, 10)
 graph = bbknn(PCA(svd_solver="full").fit_transform(values), batches, computation="cKDTree")[1]
 
 np.savez_compressed(
@@ -45,8 +39,7 @@ np.savez_compressed(
     batches=batches.astype(np.int8),
     scanorama_embedding=np.concatenate(embedding)[back].astype(np.float32),
     scanorama_features=sparse.vstack(features).toarray()[back].astype(np.float32),
-    scanorama_components_1=components(1),
-    scanorama_components_15=components(15),
+    scanorama_components=components.astype(np.float32),
     bbknn=graph.toarray().astype(np.float32),
     digits_umap=UMAP(min_dist=0.5, random_state=0).fit_transform(load_digits().data),
 )
