@@ -125,7 +125,7 @@ def _search(
     found: np.ndarray,
 ) -> None:
     """Open leaves until they have held k cells for each tree, and keep the k nearest of those."""
-    k, seen_by = found.shape[1], np.zeros(len(reference), np.int64)
+    k, seen_by = found.shape[1], np.full(len(reference), -1, np.int32)
     distances = np.zeros(k + 1, np.float32)
     rows = np.zeros(k + 1, np.int64)
     for cell in range(first, first + len(found)):
@@ -133,13 +133,13 @@ def _search(
         for tree in ranked[cell]:
             for row in orders[tree, leaves[tree, cell, 0] : leaves[tree, cell, 1]]:
                 opened += 1
-                if seen_by[row] <= cell:
+                if seen_by[row] != cell:
                     distance, place = _manhattan(query[cell], reference[row]), n
                     while place and distances[place - 1] > distance:
                         rows[place], distances[place] = rows[place - 1], distances[place - 1]
                         place -= 1
                     rows[place], distances[place] = row, distance
-                    seen_by[row], n = cell + 1, min(n + 1, k)
+                    seen_by[row], n = cell, min(n + 1, k)
             if opened >= k * len(orders):
                 break
         for place in range(n):
