@@ -11,6 +11,7 @@ from atlasmith.errors import InputError
 COMMANDS = {
     "build": "Build an atlas from the count files in a samplesheet.",
     "check": "Report every problem with a samplesheet and its files, in seconds.",
+    "check-gpu": "Check that training on the GPU is right, and time it beside scvi-tools.",
     "map": "Map new studies onto a finished atlas.",
     "score": "Grade your own embeddings with the benchmark's metrics.",
 }
@@ -26,9 +27,11 @@ def main(argv: list[str] | None = None) -> int:
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, text in COMMANDS.items():
         command = commands.add_parser(name, help=text, description=text, allow_abbrev=False)
-        if argv[:1] == [name]:
+        if argv[:1] == [name] and name != "check-gpu":
             _add_options(command, name)
     known, rest = parser.parse_known_args(argv)
+    if rest and known.command == "check-gpu":
+        parser.error("check-gpu takes no options. Pick the card with CUDA_VISIBLE_DEVICES.")
     # Unknown options go on to the parameter check, which suggests what was meant.
     misspelt = {word[2:].partition("=")[0]: "" for word in rest if word.startswith("--")}
     if rest and not misspelt:
@@ -36,6 +39,8 @@ def main(argv: list[str] | None = None) -> int:
     # A scheduler's signal should clear the scratch folder away, as Ctrl-C does.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
+        if known.command == "check-gpu":
+            return _check_gpu()
         _dispatch(**misspelt | vars(known))
     except (InputError, OSError) as error:
         print(f"atlasmith {known.command}: {error}", file=sys.stderr)
@@ -75,6 +80,19 @@ def _add_options(parser: argparse.ArgumentParser, command: str) -> None:
     }.get(command, "%(prog)s --input SAMPLESHEET --outdir FOLDER [options]")
     if command == "map":
         parser.set_defaults(outdir="mapped")
+
+
+def _check_gpu() -> int:
+    from atlasmith.engine.execute import gpu_name
+
+    print(gpu_name(), flush=True)
+    from atlasmith.training.gpu_check import check_gpu
+
+    failed = False
+    for passed, text in check_gpu():
+        print("ok    " if passed else "FAILED", text, flush=True)
+        failed |= not passed
+    return int(failed)
 
 
 def _dispatch(command: str, **options: Any) -> None:

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import sparse, stats
 
 from atlasmith.training import losses, models, phases
-from atlasmith.training.input_layer import store_by_gene
+from atlasmith.training.input_layer import store_by_input
 from atlasmith.training.likelihood import reconstruction_loss
 from atlasmith.training.minibatch import TrainingCells
 
@@ -25,7 +25,7 @@ def make_model(settings, labelled, n_batches=3):
         models.model_data(sparse.csr_matrix(counts), obs), "batch", settings, 0, "cpu"
     )
     model = models.new_scanvi(model, 0, "cpu") if labelled else model
-    store_by_gene(losses.first_layer(model.module))
+    store_by_input(losses.first_layer(model.module))
     return model
 
 

@@ -3,7 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
+from atlasmith.annotate.label_pairs import label_pairs
 from atlasmith.numerics.neighbours import neighbour_matrix, self_neighbours
 
 NEIGHBOURS = 30
@@ -18,13 +20,16 @@ class LabelCheck(NamedTuple):
     """The other label with most votes."""
     rival_share: np.ndarray
     mislabelled: np.ndarray
+    pairs: pd.DataFrame
+    """From `label_pairs`."""
 
 
 def check_labels(points: np.ndarray, labels: np.ndarray) -> LabelCheck:
     """Flag cells whose neighbours hardly ever have their label, and agree on another.
 
     `labels` are codes, with none missing. `points` must come from a model that never saw them:
-    one that did has already moved each cell to its label, right or wrong.
+    one that did has already moved each cell to its label, right or wrong. No cell is flagged
+    between two labels that the points do not tell apart.
     """
     found = self_neighbours(points, NEIGHBOURS + 1)[0][:, 1:]
     weights = 1 / (np.arange(found.shape[1]) + 3)
@@ -39,4 +44,8 @@ def check_labels(points: np.ndarray, labels: np.ndarray) -> LabelCheck:
     votes.sum_duplicates()
     rival = np.asarray(votes.argmax(axis=1)).ravel()
     share = votes.max(axis=1).toarray().ravel()
-    return LabelCheck(support, rival, share, (support < MAX_SUPPORT) & (share >= MIN_RIVAL_SHARE))
+    pairs = label_pairs(found, labels)
+    alike = pairs.loc[pairs["indistinct"], ["label", "other_label"]].to_numpy() @ [len(sizes), 1]
+    undecided = np.isin(labels * len(sizes) + rival, alike)
+    wrong = (support < MAX_SUPPORT) & (share >= MIN_RIVAL_SHARE) & ~undecided
+    return LabelCheck(support, rival, share, wrong, pairs)

@@ -31,16 +31,24 @@ def execute(name: str, out: Path, **arguments: Any) -> Path:
     return out
 
 
-def require_gpu() -> None:
+def gpu_name() -> str:
     import torch
 
     if not torch.cuda.is_available():
         cause = "sees no GPU" if torch.version.cuda else "was built without CUDA"
         raise InputError(
-            f"This task was promised a GPU, but PyTorch {torch.__version__} {cause}. Use the CUDA "
-            "image or environment on a GPU node, or leave out `-profile gpu` and `--gpu`."
+            f"PyTorch {torch.__version__} {cause}. Use the CUDA image or environment on a GPU node"
         )
-    logging.getLogger(__name__).info("Using the GPU %s", torch.cuda.get_device_name())
+    return torch.cuda.get_device_name()
+
+
+def require_gpu() -> None:
+    try:
+        logging.getLogger(__name__).info("Using the GPU %s", gpu_name())
+    except InputError as error:
+        raise InputError(
+            f"This task was promised a GPU, but {error}, or leave out `-profile gpu` and `--gpu`."
+        ) from None
 
 
 def show_progress() -> None:

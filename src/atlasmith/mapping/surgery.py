@@ -9,6 +9,7 @@ import torch
 from scipy import sparse
 
 from atlasmith.training import models, phases
+from atlasmith.training.minibatch import Measured
 from atlasmith.vocabulary import UNLABELLED
 
 MAX_EPOCHS = 500
@@ -22,9 +23,15 @@ def embed_query(
     max_epochs: int | None,
     seed: int,
     device: str,
+    listed: np.ndarray | None = None,
 ) -> tuple[np.ndarray, pd.DataFrame]:
-    """The query's embedding, and the training history. No query label is used."""
-    registry = scvi.model.SCVI.load_registry(str(model))
+    """The query's embedding, and the training history. No query label is used.
+
+    Given which of the genes the study `listed`, the others are left out of the loss.
+    """
+    # scvi-tools' own `load_registry` fails on a model that was saved on a GPU, if there is none.
+    saved = torch.load(model / "model.pt", map_location="cpu", weights_only=False)
+    registry = saved["attr_dict"]["registry_"]
     # A query batch is always new to the model, even where a reference batch has its name.
     known = registry["field_registries"]["batch"]["state_registry"]["categorical_mapping"]
     prefix = "query" + "_" * max(len(str(name)) for name in known)
@@ -37,7 +44,8 @@ def embed_query(
         accelerator="gpu" if device == "cuda" else "cpu",
         freeze_dropout=True,
     )
-    cells = models.training_cells(query)
+    measured = None if listed is None else Measured(listed[None], np.zeros(len(batches), int))
+    cells = models.training_cells(query, measured)
     history = phases.train_query(
         query.module, cells, min(MAX_EPOCHS, max_epochs or MAX_EPOCHS), seed
     )

@@ -47,6 +47,14 @@ def groups(codes: np.ndarray) -> list[np.ndarray]:
     return np.split(order, np.unique(codes[order], return_index=True)[1][1:])
 
 
+def even_sample(codes: np.ndarray, most: int, random: np.random.Generator) -> np.ndarray:
+    """Up to `most` ascending rows. Small groups stay whole, and the others give equally many."""
+    turn = np.empty(len(codes))
+    for rows in groups(codes):
+        turn[rows] = random.permutation(len(rows)) + random.random()
+    return np.sort(np.argsort(turn)[:most])
+
+
 def row_lengths(matrix: Matrix) -> np.ndarray:
     """Each row's Euclidean length, but 1 for a row of zeros, so that it is safe to divide by."""
     if isinstance(matrix, np.ndarray):

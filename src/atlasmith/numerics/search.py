@@ -29,15 +29,27 @@ def search(query: np.ndarray, reference: np.ndarray, k: int) -> np.ndarray:
     return _probed(query, reference, k)
 
 
-class Heaps:
-    """For each query, a max-heap of the k best candidates so far."""
+def search_other_batches(points: np.ndarray, batches: np.ndarray, k: int) -> np.ndarray:
+    """Each point's nearest in all other batches, exactly and in no order; -1 where too few."""
+    points = points - points.mean(axis=0)
+    return _exact(points, points, k, batches)
 
-    def __init__(self, n: int, k: int) -> None:
+
+class Heaps:
+    """For each query, a max-heap of the k best candidates so far.
+
+    Given the `batches` of points that are searched among themselves, none is found by its own.
+    """
+
+    def __init__(self, n: int, k: int, batches: np.ndarray | None = None) -> None:
+        self.batches = batches
         self.keys = np.full((n, k), np.inf, np.float32)
         self.found = np.full((n, k), -1, np.int32)
 
     def push(self, keys: np.ndarray, asking: np.ndarray, ids: np.ndarray) -> None:
         """Consider `keys[i, j]`, smaller being better, for query `asking[i]` and row `ids[j]`."""
+        if self.batches is not None:
+            _exclude(keys, self.batches[asking], self.batches[ids])
         _push(np.ascontiguousarray(keys, np.float32), asking, ids, self.keys, self.found)
 
     def offer(
@@ -57,17 +69,19 @@ def _padded(query: np.ndarray, reference: np.ndarray) -> tuple[np.ndarray, np.nd
     return np.column_stack([query, ones]), np.column_stack([-reference, half_squares])
 
 
-def _exact(query: np.ndarray, reference: np.ndarray, k: int) -> np.ndarray:
+def _exact(
+    query: np.ndarray, reference: np.ndarray, k: int, batches: np.ndarray | None = None
+) -> np.ndarray:
     # In a scattered order the heaps settle early, even if the cells come sorted by type.
     ids = np.random.default_rng(0).permutation(len(reference))
     query, side = _padded(query, reference[ids])
-    heaps, asking = Heaps(len(query), k), np.arange(len(query))
+    heaps, asking = Heaps(len(query), k, batches), np.arange(len(query))
     thread_map(lambda rows: heaps.offer(query, asking[rows], side, ids), spans(len(query), 512))
     return heaps.found
 
 
 def _probed(query: np.ndarray, reference: np.ndarray, k: int) -> np.ndarray:
-    centres = _centres(reference, len(reference) // LIST_CELLS)
+    centres = k_means(reference, len(reference) // LIST_CELLS)
     used, homes = np.unique(_exact(reference, centres, 1)[:, 0], return_inverse=True)
     members = groups(homes)
     probes = _exact(query, centres[used], min(PROBES, len(used)))
@@ -87,14 +101,22 @@ def _probed(query: np.ndarray, reference: np.ndarray, k: int) -> np.ndarray:
     return heaps.found
 
 
-def _centres(points: np.ndarray, n: int) -> np.ndarray:
-    """A few rounds of k-means on a sample."""
-    sample = points[np.random.default_rng(0).choice(len(points), 64 * n, replace=False)]
+def k_means(points: np.ndarray, n: int) -> np.ndarray:
+    """Up to n centres, from a few rounds on a sample."""
+    size = min(64 * n, len(points))
+    sample = points[np.random.default_rng(0).choice(len(points), size, replace=False)]
     centres = sample[:n]
     for _ in range(6):
         homes = _exact(sample, centres, 1)[:, 0]
         centres = np.array([sample[rows].mean(axis=0) for rows in groups(homes)])
     return centres
+
+
+@numba.njit(cache=True, nogil=True)
+def _exclude(tile: np.ndarray, row_batches: np.ndarray, column_batches: np.ndarray) -> None:
+    for i in range(len(row_batches)):
+        for j in range(len(column_batches)):
+            tile[i, j] = np.inf if row_batches[i] == column_batches[j] else tile[i, j]
 
 
 @numba.njit(cache=True, nogil=True)

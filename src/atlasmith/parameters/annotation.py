@@ -1,11 +1,19 @@
 """Parameters of the annotation and of the report."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from atlasmith.parameters.base import Seeded, Settings
 
 
 class AnnotationSettings(Seeded):
+    cluster_on: Literal["unsupervised", "integrated"] = Field(
+        "unsupervised",
+        description="The embedding that is clustered. The `integrated` one has learned the "
+        "labels, so its clusters repeat them, right or wrong.",
+        json_schema_extra={"hlca": "integrated"},
+    )
     cluster_resolution: float = Field(
         0.2, gt=0, description="Leiden resolution inside each cluster, at nested levels 2 to 4."
     )

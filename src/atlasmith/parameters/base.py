@@ -47,7 +47,7 @@ class Batched(Settings):
 
 class Trained(Seeded):
     max_epochs: int | None = Field(
-        None, ge=1, description="Cap on every training phase. By default the paper's limits hold."
+        None, ge=1, description="Cap on every training phase. By default each keeps its own limit."
     )
 
 

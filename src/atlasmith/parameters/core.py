@@ -19,16 +19,16 @@ class NormaliseSettings(Clustered):
     )
 
 
-class GeneVote(Settings):
+class UnlistedGenes(Settings):
     unlisted_genes: Literal["unmeasured", "zero"] = Field(
         "unmeasured",
-        description="Whether a study that does not list a gene abstains from the vote on it "
-        "(`unmeasured`) or counts as not expressing it (`zero`).",
+        description="Whether a gene that a study does not list is left out of its vote on "
+        "variable genes and of its cells' loss (`unmeasured`), or counts as not expressed (`zero`).",
         json_schema_extra={"hlca": "zero"},
     )
 
 
-class VariableGeneSettings(GeneVote, Batched):
+class VariableGeneSettings(UnlistedGenes, Batched):
     n_hvgs: int = Field(2000, ge=10, description="Variable genes given to the final model.")
 
 
@@ -37,4 +37,10 @@ class IntegrateSettings(Batched, Trained):
         "scanvi",
         description="The method behind the atlas: any that gives an embedding, or `best` for the "
         "benchmark's choice among those. scANVI becomes scVI where no cell has a label.",
+    )
+    training: Literal["guided", "hlca"] = Field(
+        "guided",
+        description="How the final scVI and scANVI models are trained: along a guide for a budget "
+        "of steps (`guided`), or by the paper's far slower schedule.",
+        json_schema_extra={"hlca": "hlca"},
     )

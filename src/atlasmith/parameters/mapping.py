@@ -5,9 +5,10 @@ from typing import Literal
 from pydantic import Field
 
 from atlasmith.parameters.base import Batched, Clustered, Settings, Trained
+from atlasmith.parameters.core import UnlistedGenes
 
 
-class SurgerySettings(Batched, Trained, Clustered):
+class SurgerySettings(UnlistedGenes, Batched, Trained, Clustered):
     min_gene_overlap: float = Field(
         0.75, ge=0, le=1, description="The least share of the model's genes that a study must list."
     )

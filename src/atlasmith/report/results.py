@@ -15,7 +15,7 @@ from atlasmith.vocabulary import UNKNOWN, UNLABELLED
 
 _NAMES = {
     *("study", "dataset", "sample", "donor", "covariate", "name", "cell", "gene"),
-    *("cluster", "cell_type", "marks", "label", "original_label", "consensus_label"),
+    *("cluster", "cell_type", "marks", "label", "other_label", "original_label", "consensus_label"),
     *("top_label", "top_donor", "top_dataset"),
 }
 _TYPE_COLUMNS = ("consensus_label", "label", "predicted_label")

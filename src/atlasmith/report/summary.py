@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from atlasmith.report.blocks import counted, listed, percentage, shortened
 from atlasmith.report.results import Results
-from atlasmith.report.sections.annotation import judged_clusters
+from atlasmith.report.sections.annotation import indistinct_labels, judged_clusters
 from atlasmith.report.sections.benchmark import final_candidates, ranking_of, verdict
 from atlasmith.report.sections.filters import EXCLUDED, funnel, reason
 from atlasmith.report.sections.mapping import has_predictions
@@ -113,6 +113,9 @@ def _concerns(results: Results) -> Iterator[Point]:
     if len(flagged := results.table("annotation/mislabelled.csv")):
         share = len(flagged) / (results.core["label"] != UNLABELLED).sum()
         yield f"{counted(len(flagged), 'cell')} ({percentage(share)}) may be mislabelled.", "labels"
+    if len(alike := indistinct_labels(results)):
+        pairs = listed((f"{p.label} from {p.other_label}" for p in alike.itertuples()), 3)
+        yield shortened(f"The cells' expression does not tell {pairs}.", 600), "labels"
     clusters = judged_clusters(results)
     for flag, words in (
         ("labels_disagree", "Labels disagree"),

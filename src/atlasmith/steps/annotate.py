@@ -26,11 +26,12 @@ def annotate(
     """Write `cells.h5`, whose `obs` holds the columns to add to the atlas, and the tables."""
     cells = NormalisedCells(merged, normalised)
     obs, model = cells.obs, integrated / "embedding.h5"
-    embedding = load(model, "embedding")
+    embedding, unsupervised = load(model, "embedding"), load(model, "unsupervised")
+    clustered = unsupervised if settings.cluster_on == "unsupervised" else embedding
 
     log.info("Clustering %s cells", f"{len(obs):,}")
     added = nested_clusters(
-        embedding, settings.cluster_neighbours, settings.cluster_resolution, settings.seed
+        clustered, settings.cluster_neighbours, settings.cluster_resolution, settings.seed
     ).set_index(obs.index)
     described = pd.concat(
         {level: describe_clusters(added[name], obs) for level, name in enumerate(added, 1)},
@@ -41,7 +42,7 @@ def annotate(
 
     if (obs["label"] != UNLABELLED).any():
         log.info("Checking labels")
-        added = added.join(_consensus(obs, model, out))
+        added = added.join(_consensus(obs, unsupervised, model, out))
     types = added.get("consensus_label")
 
     # Where the samplesheet names no samples, a whole file is one, though it may hold many donors.
@@ -57,12 +58,14 @@ def annotate(
     save(out / "cells.h5", obs=added)
 
 
-def _consensus(obs: pd.DataFrame, model: Path, out: Path) -> pd.DataFrame:
+def _consensus(obs: pd.DataFrame, unsupervised: np.ndarray, model: Path, out: Path) -> pd.DataFrame:
     """A cell's own label; its neighbours' if that is likely wrong; the model's if it has none."""
     labelled = np.flatnonzero(obs["label"] != UNLABELLED)
     codes, names = pd.factorize(obs["label"].iloc[labelled].astype(str), sort=True)
-    check = check_labels(load(model, "unsupervised")[labelled], codes)
+    check = check_labels(unsupervised[labelled], codes)
     wrong = check.mislabelled
+    named = {key: names[check.pairs[key]] for key in ("label", "other_label")}
+    write_table(out, "annotation/label_pairs.csv", check.pairs.assign(**named).round(3))
 
     consensus = np.array(load(model, "obs")["predicted_label"], dtype=object)
     consensus[labelled] = names[np.where(wrong, check.rival, codes)]

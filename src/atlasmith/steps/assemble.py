@@ -34,9 +34,14 @@ def assemble(
         "varm": {"measured": cells.measured},
         "obsm": {
             "X_integrated": load(embedding, "embedding"),
+            "X_unsupervised": load(embedding, "unsupervised"),
             "X_umap": load(laid_out / "umap.h5", "umap"),
         },
-        "uns": {"atlasmith": provenance("atlas", load(embedding, "method"), parameters)},
+        "obsp": load(laid_out / "umap.h5", "obsp"),
+        "uns": {
+            "atlasmith": provenance("atlas", load(embedding, "method"), parameters),
+            "neighbors": load(laid_out / "umap.h5", "neighbors"),
+        },
     }
     write_atlas(result_path(out, "atlas.h5ad"), (b for _, b in cells.count_blocks()), **elements)
     save(result_path(out, "cells.h5ad"), **elements)

@@ -16,7 +16,7 @@ from atlasmith.numerics.scaling import scale_by_batch
 from atlasmith.numerics.vote import fill_labels
 from atlasmith.parameters.core import IntegrateSettings
 from atlasmith.steps.outputs import result_path, write_table
-from atlasmith.store import CountFile, save
+from atlasmith.store import CountFile, load, save
 from atlasmith.vocabulary import UNLABELLED
 
 log = logging.getLogger(__name__)
@@ -64,13 +64,13 @@ def _train(
     settings: IntegrateSettings, cells: CountFile, method: str, device: str, out: Path
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
     from atlasmith.training.final import train_final
+    from atlasmith.training.minibatch import Measured
     from atlasmith.training.models import model_data
 
     obs = cells.obs[list(dict.fromkeys([settings.batch_key, "label"]))]
     data = model_data(cells.take(), obs, cells.var.index)
-    final = train_final(
-        data, settings.batch_key, method == "scanvi", settings.max_epochs, settings.seed, device
-    )
+    measured = Measured.of(load(cells.path, "varm/measured"), cells.obs["study"])
+    final = train_final(data, settings, method == "scanvi", device, measured)
     final.model.save(result_path(out, "model"), save_anndata=True)
     write_table(out, "qc/training.csv", final.history)
     return final.embedding, final.unsupervised, final.predicted

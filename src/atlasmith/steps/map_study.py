@@ -26,7 +26,8 @@ def map_study(
     atlas.require_model(model)
     study, genes = cells.obs["study"].iloc[0], atlas.model_genes
     positions = match_genes(cells.var, atlas.var)
-    matched = int(np.isin(genes, positions).sum())
+    listed = np.isin(genes, positions)
+    matched = int(listed.sum())
     if matched < settings.min_gene_overlap * len(genes):
         raise InputError(
             f"Study {study!r} lists {matched} of the model's {len(genes)} genes "
@@ -43,6 +44,7 @@ def map_study(
         settings.max_epochs,
         settings.seed,
         device,
+        listed if settings.unlisted_genes == "unmeasured" else None,
     )
     clusters = precluster(cells, settings.seed, settings.louvain)
     save(

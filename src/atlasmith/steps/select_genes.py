@@ -10,10 +10,13 @@ import pandas as pd
 
 from atlasmith.normalise.cells import NormalisedCells
 from atlasmith.parameters.core import VariableGeneSettings
+from atlasmith.steps.outputs import write_table
 from atlasmith.store import MatrixWriter, save
 from atlasmith.variable_genes.cell_ranger import GeneMoments, select_variable, voters
 
 log = logging.getLogger(__name__)
+
+MANY_UNMEASURED = 0.25
 
 
 def select_genes(
@@ -46,4 +49,23 @@ def select_genes(
             empty.sum(),
         )
     obs = cells.obs.assign(no_variable_counts=empty)
-    save(out / "variable.h5ad", obs=obs, var=cells.var.iloc[genes])
+    measured = cells.measured.iloc[genes]
+    _report_unmeasured(measured, out)
+    if settings.unlisted_genes == "zero":
+        measured = measured | True
+    save(out / "variable.h5ad", obs=obs, var=cells.var.iloc[genes], varm={"measured": measured})
+
+
+def _report_unmeasured(measured: pd.DataFrame, out: Path) -> None:
+    lacked = ~measured
+    columns = {"unmeasured": lacked.sum(), "unmeasured_share": lacked.mean().round(4)}
+    table = pd.DataFrame({"variable_genes": len(measured), **columns}).rename_axis("study")
+    write_table(out, "qc/variable_genes.csv", table.reset_index())
+    for study, share in table["unmeasured_share"].items():
+        if share > MANY_UNMEASURED:
+            log.warning(
+                "%s does not list %.0f%% of the variable genes, so its cells are placed by the "
+                "rest. Give its counts for all genes if you can.",
+                study,
+                100 * share,
+            )

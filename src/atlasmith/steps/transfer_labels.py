@@ -1,6 +1,5 @@
 """Label the mapped studies from their reference neighbours, and write them out."""
 
-import itertools
 import logging
 import re
 from collections.abc import Iterator
@@ -82,9 +81,7 @@ def transfer_labels(
     )
     save(out / "cells.h5ad", **together)
     if atlas:
-        core = (block for _, block in CountFile(atlas, "layers/counts").blocks())
-        extended = result_path(out, "extended_atlas.h5ad")
-        write_atlas(extended, itertools.chain(core, blocks()), **together)
+        write_atlas(result_path(out, "extended_atlas.h5ad"), blocks(), atlas, **together)
     _summarise(obs, pd.DataFrame([study["summary"] for study in found], index=studies), out)
 
 

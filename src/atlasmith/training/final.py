@@ -7,12 +7,16 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
+from atlasmith.parameters.core import IntegrateSettings
 from atlasmith.training import models, phases
+from atlasmith.training.guided import Guided
+from atlasmith.training.minibatch import Measured, TrainingCells
 
 
 @dataclass(frozen=True)
 class FinalModel:
     model: Any
+    """On the CPU, so that it can be saved for any machine."""
     embedding: np.ndarray
     unsupervised: np.ndarray
     """The embedding from before any label was seen."""
@@ -20,19 +24,47 @@ class FinalModel:
     history: pd.DataFrame
 
 
+@dataclass
+class Hlca:
+    """The paper's schedule: at most 500 epochs of scVI and 200 of scANVI, each stopping early."""
+
+    cells: TrainingCells
+    max_epochs: int | None
+    seed: int
+
+    def unlabelled(self, module: Any) -> pd.DataFrame:
+        epochs = min(500, self.max_epochs or 500)
+        return phases.train_unlabelled(module, self.cells, epochs, self.seed, stop_early=True)
+
+    def labelled(self, module: Any, labels: np.ndarray) -> pd.DataFrame:
+        self.cells.labels, epochs = labels, min(200, self.max_epochs or 200)
+        return phases.train_labelled(module, self.cells, epochs, self.seed, stop_early=True)
+
+
+RECIPES: dict[str, tuple[type[Guided | Hlca], dict]] = {
+    "guided": (Guided, models.GUIDED_MODEL),
+    "hlca": (Hlca, models.ATLAS_MODEL),
+}
+
+
 def train_final(
-    data: AnnData, batch_key: str, use_labels: bool, max_epochs: int | None, seed: int, device: str
+    data: AnnData,
+    settings: IntegrateSettings,
+    use_labels: bool,
+    device: str = "cpu",
+    measured: Measured | None = None,
 ) -> FinalModel:
-    """At most 500 epochs of scVI and 200 of scANVI, each stopping early."""
-    model = models.new_scvi(data, batch_key, models.ATLAS_MODEL, seed, device)
-    cells = models.training_cells(model)
-    history = phases.train_unlabelled(model.module, cells, min(500, max_epochs or 500), seed, True)
-    unsupervised = phases.embed(model.module, cells)
-    if not use_labels:
-        return FinalModel(model, unsupervised, unsupervised, None, history)
-    model = models.new_scanvi(model, seed, device)
-    cells = models.training_cells(model)
-    second = phases.train_labelled(model.module, cells, min(200, max_epochs or 200), seed, True)
-    embedding = phases.embed(model.module, cells)
-    predicted = models.label_names(model)[phases.classify(model.module, embedding)]
-    return FinalModel(model, embedding, unsupervised, predicted, pd.concat([history, second]))
+    kind, layers = RECIPES[settings.training]
+    model = models.new_scvi(data, settings.batch_key, layers, settings.seed, device)
+    cells = models.training_cells(model, measured)
+    recipe = kind(cells, settings.max_epochs, settings.seed)
+    history = recipe.unlabelled(model.module)
+    embedding = unsupervised = phases.embed(model.module, cells)
+    predicted = None
+    if use_labels:
+        model = models.new_scanvi(model, settings.seed, device)
+        history = pd.concat([history, recipe.labelled(model.module, models.label_codes(model))])
+        embedding = phases.embed(model.module, cells)
+        predicted = models.label_names(model)[phases.classify(model.module, embedding)]
+    model.to_device("cpu")
+    return FinalModel(model, embedding, unsupervised, predicted, history)

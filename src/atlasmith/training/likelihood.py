@@ -15,27 +15,29 @@ from scvi.distributions import NegativeBinomial
 from atlasmith.training.minibatch import Minibatch
 
 _SMALL_COUNT = 8
+_LOG_ROOT_TAU = math.log(math.tau) / 2
 
 
 def reconstruction_loss(
-    logits: torch.Tensor, log_theta: torch.Tensor, cells: Minibatch
+    logits: torch.Tensor, log_theta: torch.Tensor, part: Minibatch
 ) -> torch.Tensor:
-    """The mean over cells of the negative log-likelihood."""
-    if cells.fused:
-        return _Fused.apply(logits, log_theta, cells)
-    mean = logits.softmax(dim=1) * cells.dense.sum(dim=1, keepdim=True)
+    """The mean over cells of the negative log-likelihood of their measured genes."""
+    logits = part.among_measured(logits)
+    if part.cells.fused:
+        return _Fused.apply(logits, log_theta, part)
+    mean = logits.softmax(dim=1) * part.dense.sum(dim=1, keepdim=True)
     model = NegativeBinomial(mu=mean, theta=log_theta.exp())
-    return -model.log_prob(cells.dense).sum(dim=1).mean()
+    return -model.log_prob(part.dense).sum(dim=1).mean()
 
 
 class _Fused(torch.autograd.Function):
     @staticmethod
     def forward(
-        ctx: Any, logits: torch.Tensor, log_theta: torch.Tensor, cells: Minibatch
+        ctx: Any, logits: torch.Tensor, log_theta: torch.Tensor, part: Minibatch
     ) -> torch.Tensor:
-        counts = cells.counts
+        counts = part.cells.counts
         shares, theta = logits.softmax(dim=1), log_theta.exp()
-        totals = _totals(counts.indptr, counts.data, cells.rows)
+        totals = _totals(counts.indptr, counts.data, part.rows)
         # torch's logarithm is vectorised and numba's is not.
         logs = shares.div(theta).mul_(torch.from_numpy(totals)[:, None]).log1p_()
         exact = theta.double()
@@ -43,7 +45,7 @@ class _Fused(torch.autograd.Function):
             counts.indptr,
             counts.indices,
             counts.data,
-            cells.rows,
+            part.rows,
             totals,
             shares.numpy(),
             logs.numpy(),
@@ -117,9 +119,10 @@ def _loss_and_gradients(
                     loss -= math.log(product)
                     product = 1.0
             else:
-                gammas = math.lgamma(count + r) - lgamma_theta[gene] - math.lgamma(count + 1)
-                loss -= gammas + count * math.log(odds)
-                digammas = _digamma(count + r) - digamma_theta[gene]
+                log_gamma, digamma = _log_gamma_and_slope(count + r)
+                log_factorial = _log_gamma_and_slope(count + 1)[0]
+                loss -= log_gamma - lgamma_theta[gene] - log_factorial + count * math.log(odds)
+                digammas = digamma - digamma_theta[gene]
             push = count * (1 - odds)
             by_mean[gene] -= push
             by_theta[gene] += push - r * digammas
@@ -131,11 +134,15 @@ def _loss_and_gradients(
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")
-def _digamma(x: float) -> float:
-    """Recurrence up to 6, then the asymptotic series."""
-    shift = 0.0
+def _log_gamma_and_slope(x: float) -> tuple[float, float]:
+    """Recurrence up to 6, then the two asymptotic series, which share a logarithm."""
+    log_shift, shift = 0.0, 0.0
     while x < 6:
+        log_shift += math.log(x)
         shift += 1 / x
         x += 1
-    square = 1 / (x * x)
-    return math.log(x) - 0.5 / x - square * (1 / 12 - square * (1 / 120 - square / 252)) - shift
+    log, inverse = math.log(x), 1 / x
+    square = inverse * inverse
+    log_gamma = (x - 0.5) * log - x + _LOG_ROOT_TAU + inverse * (1 / 12 - square * (1 / 360))
+    slope = log - 0.5 * inverse - square * (1 / 12 - square * (1 / 120 - square * (1 / 252)))
+    return log_gamma - log_shift, slope - shift

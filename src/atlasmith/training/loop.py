@@ -10,6 +10,8 @@ from typing import Any
 import pandas as pd
 import torch
 
+from atlasmith.training.adam import Adam
+
 log = logging.getLogger(__name__)
 
 KL_WARMUP_EPOCHS = 400
@@ -38,6 +40,34 @@ class Monitor:
         return gain > 0
 
 
+class Progress:
+    """A phase's history, one row an epoch, which is also logged now and then."""
+
+    def __init__(self, phase: str, max_epochs: int) -> None:
+        self.phase, self.max_epochs = phase, max_epochs
+        self._rows: list[dict[str, Any]] = []
+        self._reported = -math.inf
+
+    def note(self, losses: list[torch.Tensor], rate: float) -> dict[str, Any]:
+        """Returns the epoch's row, to which more may be added."""
+        epoch, mean = len(self._rows) + 1, torch.stack(losses).mean().item()
+        if not math.isfinite(mean):
+            raise FloatingPointError(f"{self.phase} diverged at epoch {epoch}: its loss is {mean}.")
+        if time.monotonic() - self._reported > _PROGRESS_SECONDS:
+            log.info("%s epoch %d/%d: loss %.1f", self.phase, epoch, self.max_epochs, mean)
+            self._reported = time.monotonic()
+        row = {"phase": self.phase, "epoch": epoch, "steps": len(losses), "loss": mean}
+        self._rows.append(row | {"learning_rate": rate})
+        return self._rows[-1]
+
+    def history(self, kept: int) -> pd.DataFrame:
+        log.info(
+            "%s ran %d epochs and keeps the state of epoch %d", self.phase, len(self._rows), kept
+        )
+        table = pd.DataFrame(self._rows)
+        return table.assign(best=table["epoch"] == kept)
+
+
 def fit(
     module: Any,
     phase: str,
@@ -47,42 +77,26 @@ def fit(
     weight_decay: float = 1e-6,
 ) -> pd.DataFrame:
     """Step on each loss that `epoch_losses(kl_weight)` yields. Returns one row an epoch."""
-    parameters = [parameter for parameter in module.parameters() if parameter.requires_grad]
-    optimiser = torch.optim.Adam(parameters, 1e-3, eps=0.01, weight_decay=weight_decay, fused=True)
-    rate = optimiser.param_groups[0]
-    history: list[dict[str, Any]] = []
-    best_state, best_epoch, reported = None, max_epochs, -math.inf
+    optimiser, rate = Adam(module.parameters(), eps=0.01, weight_decay=weight_decay), 1e-3
+    progress, best_state, best_epoch = Progress(phase, max_epochs), None, max_epochs
     for epoch in range(1, max_epochs + 1):
         module.train()
         losses = []
         for loss in epoch_losses(min(1.0, (epoch - 1) / KL_WARMUP_EPOCHS)):
-            optimiser.zero_grad()
-            loss.backward()
-            optimiser.step()
+            optimiser.step(loss, rate)
             losses.append(loss.detach())
         module.eval()
-        mean = torch.stack(losses).mean().item()
-        if not math.isfinite(mean):
-            raise FloatingPointError(f"{phase} diverged at epoch {epoch}: its loss is {mean}.")
-        row = {"phase": phase, "epoch": epoch, "loss": mean, "learning_rate": rate["lr"]}
-        progress = f"{phase} epoch {epoch}/{max_epochs}: loss {mean:.1f}"
+        row = progress.note(losses, rate)
         if monitor:
             value = monitor.measure()
             row |= {"metric": monitor.name, "value": value}
-            progress += f", {monitor.name} {value:.3f}"
             if monitor.update(value):
                 best_state = {key: part.clone() for key, part in module.state_dict().items()}
                 best_epoch = epoch
-        history.append(row)
-        if time.monotonic() - reported > _PROGRESS_SECONDS:
-            log.info(progress)
-            reported = time.monotonic()
         if monitor and monitor.stalled == PLATEAU_PATIENCE:
-            rate["lr"] *= 0.1
+            rate *= 0.1
         if monitor and monitor.stalled == STOP_PATIENCE:
             break
     if best_state:
         module.load_state_dict(best_state)
-    log.info("%s ran %d epochs and keeps the state of epoch %d", phase, len(history), best_epoch)
-    table = pd.DataFrame(history)
-    return table.assign(best=table["epoch"] == best_epoch)
+    return progress.history(best_epoch)

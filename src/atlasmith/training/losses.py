@@ -3,7 +3,7 @@
 from typing import Any
 
 import torch
-from torch.nn.functional import cross_entropy
+from torch.nn.functional import cross_entropy, mse_loss
 
 from atlasmith.training.input_layer import input_layer
 from atlasmith.training.likelihood import reconstruction_loss
@@ -18,9 +18,13 @@ def first_layer(module: Any) -> torch.nn.Linear:
     return module.z_encoder.encoder.fc_layers[0][0]
 
 
-def encoder_hidden(module: Any, cells: Minibatch) -> torch.Tensor:
+def last_layer(module: Any) -> torch.nn.Linear:
+    return module.decoder.px_scale_decoder[0]
+
+
+def encoder_hidden(module: Any, part: Minibatch) -> torch.Tensor:
     first = first_layer(module)
-    hidden = input_layer(first, cells)
+    hidden = input_layer(first, part)
     for block in module.z_encoder.encoder.fc_layers:
         for layer in block:
             if layer is not None and layer is not first:
@@ -28,18 +32,39 @@ def encoder_hidden(module: Any, cells: Minibatch) -> torch.Tensor:
     return hidden
 
 
-def posterior_mean(module: Any, cells: Minibatch) -> torch.Tensor:
-    return module.z_encoder.mean_encoder(encoder_hidden(module, cells))
+def posterior_mean(module: Any, part: Minibatch) -> torch.Tensor:
+    return module.z_encoder.mean_encoder(encoder_hidden(module, part))
 
 
-def scvi_loss(module: Any, cells: Minibatch, kl_weight: float) -> torch.Tensor:
+def scvi_loss(module: Any, part: Minibatch, kl_weight: float) -> torch.Tensor:
     """The mean negative ELBO, with its KL term weighted."""
-    mean, variance, _, z = _sample(module.z_encoder, encoder_hidden(module, cells))
-    return _decode(module, z, cells) + kl_weight * _kl_from_prior(mean, variance).mean()
+    return _negative_elbo(module, encoder_hidden(module, part), part, kl_weight)
+
+
+def guided_loss(
+    module: Any,
+    part: Minibatch,
+    guide: torch.Tensor,
+    decoded: int,
+    elbo_weight: float,
+    kl_weight: float,
+) -> torch.Tensor:
+    """The mean squared distance from the guide, plus scVI's loss on the first `decoded` cells."""
+    hidden = encoder_hidden(module, part)
+    distance = mse_loss(module.z_encoder.mean_encoder(hidden), guide, reduction="sum") / len(guide)
+    elbo = _negative_elbo(module, hidden[:decoded], part.head(decoded), kl_weight)
+    return distance + elbo_weight * elbo
+
+
+def label_loss(module: Any, part: Minibatch, labels: torch.Tensor) -> torch.Tensor:
+    """The terms of scANVI's loss that its own layers decide, given the encoder and the labels."""
+    with torch.no_grad():
+        mean, _, _, z = _sample(module.z_encoder, encoder_hidden(module, part))
+    return cross_entropy(module.classifier(mean), labels) + _label_cost(module, z, labels, 1).mean()
 
 
 def scanvi_loss(
-    module: Any, cells: Minibatch, kl_weight: float, unlikely: float = 0.0
+    module: Any, part: Minibatch, kl_weight: float, unlikely: float = 0.0
 ) -> torch.Tensor:
     """The mean negative ELBO with the label summed out. It uses no cell's real label.
 
@@ -47,8 +72,8 @@ def scanvi_loss(
     of probability p < `unlikely` is kept with chance p / `unlikely` and weighted up to match, which
     leaves the expected loss and gradient unchanged.
     """
-    _, variance, noise, z = _sample(module.z_encoder, encoder_hidden(module, cells))
-    reconstruction = _decode(module, z, cells)
+    _, variance, noise, z = _sample(module.z_encoder, encoder_hidden(module, part))
+    reconstruction = _decode(module, z, part)
     if unlikely:
         log_p = module.classifier(z).log_softmax(dim=1)
         cost = _sampled_label_cost(module, z, log_p.exp(), kl_weight, unlikely)
@@ -63,9 +88,16 @@ def scanvi_loss(
     return reconstruction + (log_q + cost + kl_weight * label_kl) / len(z)
 
 
-def classification_loss(module: Any, cells: Minibatch, labels: torch.Tensor) -> torch.Tensor:
-    logits = module.classifier(posterior_mean(module, cells))
+def classification_loss(module: Any, part: Minibatch, labels: torch.Tensor) -> torch.Tensor:
+    logits = module.classifier(posterior_mean(module, part))
     return CLASSIFIER_WEIGHT * cross_entropy(logits, labels)
+
+
+def _negative_elbo(
+    module: Any, hidden: torch.Tensor, part: Minibatch, kl_weight: float
+) -> torch.Tensor:
+    mean, variance, _, z = _sample(module.z_encoder, hidden)
+    return _decode(module, z, part) + kl_weight * _kl_from_prior(mean, variance).mean()
 
 
 def _sample(
@@ -81,9 +113,9 @@ def _kl_from_prior(mean: torch.Tensor, variance: torch.Tensor) -> torch.Tensor:
     return 0.5 * (mean.square() + variance - variance.log() - 1).sum(dim=1)
 
 
-def _decode(module: Any, z: torch.Tensor, cells: Minibatch) -> torch.Tensor:
-    hidden = module.decoder.px_decoder(z, cells.batches)
-    return reconstruction_loss(module.decoder.px_scale_decoder[0](hidden), module.px_r, cells)
+def _decode(module: Any, z: torch.Tensor, part: Minibatch) -> torch.Tensor:
+    hidden = module.decoder.px_decoder(z, part.batches)
+    return reconstruction_loss(last_layer(module)(hidden), module.px_r, part)
 
 
 def _label_cost(

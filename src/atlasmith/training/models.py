@@ -11,7 +11,7 @@ import torch
 from anndata import AnnData
 from scipy import sparse
 
-from atlasmith.training.minibatch import TrainingCells
+from atlasmith.training.minibatch import Measured, TrainingCells
 from atlasmith.vocabulary import UNLABELLED
 
 logging.getLogger("scvi").setLevel(logging.WARNING)
@@ -28,11 +28,13 @@ ATLAS_MODEL = BENCHMARK_MODEL | {
     "use_batch_norm": "none",
 }
 """The HLCA's final settings, which let later studies be mapped onto the model."""
+GUIDED_MODEL = ATLAS_MODEL | {"dropout_rate": 0.0}
+"""The guided recipe drops inputs instead."""
 
 
 def model_data(counts: sparse.csr_matrix, obs: pd.DataFrame, genes: Any = None) -> AnnData:
     """Counts where the atlas keeps them, so that the saved model accepts the atlas itself."""
-    counts = counts.astype(np.float32)
+    counts = counts.astype(np.float32, copy=False)
     var = pd.DataFrame(
         index=pd.Index(range(counts.shape[1]) if genes is None else genes, dtype=str)
     )
@@ -58,12 +60,16 @@ def _ready(model: Any, device: str) -> Any:
     return model
 
 
-def training_cells(model: Any) -> TrainingCells:
+def training_cells(model: Any, measured: Measured | None = None) -> TrainingCells:
     """The model's own data, coded as it codes them."""
-    registered = model.adata_manager.get_from_registry
-    labels = registered("labels").ravel().astype(np.int64)
-    labels[labels >= model.module.n_labels] = -1
-    return TrainingCells(registered("X"), registered("batch").ravel(), labels, model.device)
+    counts, batches = map(model.adata_manager.get_from_registry, ("X", "batch"))
+    return TrainingCells(counts, batches.ravel(), label_codes(model), model.device, measured)
+
+
+def label_codes(model: Any) -> np.ndarray:
+    """-1 for a cell with no label."""
+    labels = model.adata_manager.get_from_registry("labels").ravel().astype(np.int64)
+    return np.where(labels < model.module.n_labels, labels, -1)
 
 
 def label_names(model: Any) -> np.ndarray:

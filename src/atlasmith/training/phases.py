@@ -8,7 +8,7 @@ import pandas as pd
 import torch
 
 from atlasmith.training import losses
-from atlasmith.training.input_layer import store_by_gene
+from atlasmith.training.input_layer import store_by_input
 from atlasmith.training.loop import Monitor, fit
 from atlasmith.training.minibatch import Minibatch, TrainingCells
 
@@ -20,7 +20,7 @@ def train_unlabelled(
     module: Any, cells: TrainingCells, max_epochs: int, seed: int, stop_early: bool
 ) -> pd.DataFrame:
     """scVI. To stop early it holds a tenth of the cells out and watches their ELBO."""
-    random = _start(module, seed)
+    random = start(module, seed)
     n_held_out = len(cells) // 10 if stop_early else 0
     held_out, rows = np.split(random.permutation(len(cells)), [n_held_out])
 
@@ -42,7 +42,7 @@ def train_labelled(
     module: Any, cells: TrainingCells, max_epochs: int, seed: int, stop_early: bool
 ) -> pd.DataFrame:
     """scANVI on all cells. To stop early it watches its accuracy on all labelled cells."""
-    random = _start(module, seed)
+    random = start(module, seed)
     labelled = np.flatnonzero(cells.labels >= 0)
 
     def labelled_losses() -> Iterator[torch.Tensor]:
@@ -50,8 +50,7 @@ def train_labelled(
         rows = np.resize(labelled, max(2, len(labelled)))
         while True:
             for part in cells.split(random.permutation(rows), MINIBATCH):
-                labels = torch.from_numpy(cells.labels[part.rows]).to(cells.device)
-                yield losses.classification_loss(module, part, labels)
+                yield losses.classification_loss(module, part, part.of(cells.labels))
 
     def epoch(kl_weight: float) -> Iterator[torch.Tensor]:
         parts = cells.split(random.permutation(len(cells)), MINIBATCH)
@@ -69,7 +68,7 @@ def train_labelled(
 
 def train_query(module: Any, cells: TrainingCells, max_epochs: int, seed: int) -> pd.DataFrame:
     """scArches: fit the weights that query loading left free, watching the training ELBO."""
-    random = _start(module, seed)
+    random = start(module, seed)
     everything = np.arange(len(cells))
 
     def epoch(kl_weight: float) -> Iterator[torch.Tensor]:
@@ -100,9 +99,11 @@ def classify(module: Any, embedding: np.ndarray) -> np.ndarray:
     return torch.cat([module.classifier(part).argmax(dim=1) for part in parts]).cpu().numpy()
 
 
-def _start(module: Any, seed: int) -> np.random.Generator:
+def start(module: Any, seed: int) -> np.random.Generator:
+    """Ready a module for a phase of training."""
     torch.manual_seed(seed)
-    store_by_gene(losses.first_layer(module))
+    store_by_input(losses.first_layer(module))
+    store_by_input(losses.last_layer(module))
     return np.random.default_rng(seed)
 
 

@@ -73,24 +73,25 @@ def select_variable(
 ) -> np.ndarray:
     """The positions of up to `n` genes, best first.
 
-    Each batch votes for its top `n`. Genes rank by their share of votes, then by their mean
+    Each batch votes for its top `n`. Genes rank by their number of votes, then by their summed
     normalised dispersion, then by id. `listed` is the share of each batch's cells whose study
     lists each gene. Given it, a gene must be listed for half of all cells, and a batch that
-    mostly lacks a gene abstains; without it, an unlisted gene counts as not expressed.
+    mostly lacks a gene cannot vote for it; without it, an unlisted gene counts as not expressed.
+
+    A share of the votes cast would favour the genes that few batches list. A count is still fair
+    to the markers of a type that a study lacks, since it would not vote for them if it listed them.
     """
     mean, variance = moments.mean, moments.variance
     listed = np.ones(mean.shape) if listed is None else listed
     eligible = (moments.cells @ listed >= moments.cells.sum() / 2 - 1e-6) & mean.any(axis=0)
-    ballots, votes, dispersion = np.zeros((3, mean.shape[1]))
+    votes, dispersion = np.zeros((2, mean.shape[1]))
     for batch in np.flatnonzero(voters(moments.cells)):
         asked = eligible & (listed[batch] >= 0.5)
         scores = normalised_dispersion(mean[batch], variance[batch])
         scores[~asked] = np.nan
         ranked = np.sort(scores[~np.isnan(scores)])
-        ballots += asked
         if len(ranked):
             votes += scores >= ranked[-min(n, len(ranked))]
             dispersion += np.nan_to_num(scores)
-    ballots = np.maximum(ballots, 1)
-    order = np.lexsort((np.asarray(gene_ids, str), -dispersion / ballots, -votes / ballots))
+    order = np.lexsort((np.asarray(gene_ids, str), -dispersion, -votes))
     return order[eligible[order]][:n]

@@ -17,6 +17,7 @@ JUDGED_LEVEL = 3
 """The level of clusters at which the HLCA judged entropies."""
 
 _CLUSTERS = "annotation/clusters.csv"
+_PAIRS = "annotation/label_pairs.csv"
 _MISLABELLED = "annotation/mislabelled.csv"
 
 
@@ -30,6 +31,14 @@ def label_checks(results: Results) -> Iterator[Block]:
         "embedding that never saw a label, such a cell's neighbours hardly ever share its label, "
         "and agree on another. That other label is its consensus_label; label is never changed."
     )
+    if len(alike := indistinct_labels(results)):
+        note = (
+            "Without labels, a cell's neighbours do not say which of the two it has: an AUC of 0.5 "
+            "is chance. The atlas was taught the labels and may still draw them apart, which is no "
+            "evidence. They may be one type under two names, or differ too finely to be seen."
+        )
+        rows = alike.drop(columns=["overlap", "indistinct"]).round(2)
+        yield Table("Labels that cannot be told apart", rows, _PAIRS, note)
     pairs = flagged.groupby(["label", "consensus_label"]).size().reset_index(name="cells")
     pairs["share_of_label"] = percent(pairs["cells"] / pairs["label"].map(labels.value_counts()))
     note = (
@@ -41,9 +50,20 @@ def label_checks(results: Results) -> Iterator[Block]:
     yield results.shown(_MISLABELLED, "Likely mislabelled cells", folded=True)
 
 
+def indistinct_labels(results: Results) -> pd.DataFrame:
+    table = results.table(_PAIRS)
+    return table[table["indistinct"]] if len(table) else table
+
+
 def judged_clusters(results: Results) -> pd.DataFrame:
     table = results.table(_CLUSTERS)
     return table[table["level"] == JUDGED_LEVEL] if len(table) else table
+
+
+def clustered_embedding(results: Results) -> str:
+    if results.parameters.get("cluster_on") == "unsupervised":
+        return "the embedding that saw no labels"
+    return "the integrated embedding"
 
 
 def clusters(results: Results) -> Iterator[Block]:
@@ -52,8 +72,9 @@ def clusters(results: Results) -> Iterator[Block]:
         return
     sizes = results.table(_CLUSTERS).groupby("level").size()
     yield (
-        f"Nested Leiden clustering gives {listed(sizes)} clusters at levels 1 to "
-        f"{len(sizes)}; cluster 0.4.1 lies inside 0.4. Level {JUDGED_LEVEL} is shown here. A "
+        f"Nested Leiden clustering of {clustered_embedding(results)} gives {listed(sizes)} "
+        f"clusters at levels 1 to {len(sizes)}; cluster 0.4.1 lies inside 0.4. "
+        f"Level {JUDGED_LEVEL} is shown here. A "
         "cluster is flagged when its labels are more mixed than 75:25, or when about 95% of it "
         "comes from one donor."
     )

@@ -7,6 +7,7 @@ import pandas as pd
 from atlasmith.methods.table import METHODS
 from atlasmith.report.blocks import Block, Table, counted, listed
 from atlasmith.report.results import Results
+from atlasmith.report.sections.annotation import clustered_embedding
 from atlasmith.report.sections.benchmark import ranking_of
 from atlasmith.report.sections.filters import funnel, reason
 from atlasmith.report.sections.mapping import has_predictions
@@ -72,12 +73,23 @@ def _atlas(results: Results) -> Iterator[str]:
     )
     history = results.table("qc/training.csv")
     if len(history):
-        epochs = history.groupby("phase", sort=False)["epoch"].max().filter(regex="^sc(AN)?VI$")
-        phases = listed(f"{counted(n, 'epoch')} of {phase}" for phase, n in epochs.items())
+        guided = parameters.get("training") == "guided"
+        by_phase = history.groupby("phase", sort=False)
+        lengths = by_phase["steps"].sum() if guided else by_phase["epoch"].max()
+        phases = listed(
+            f"{counted(n, 'step' if guided else 'epoch')} of {phase}"
+            for phase, n in lengths.filter(regex="^sc(AN)?VI$").items()
+        )
         yield (
             "We trained the models of scvi-tools (Gayoso et al. 2022, Nat Biotechnol 40:163) for "
             f"{phases}."
         )
+        if guided:
+            yield (
+                "Besides the ELBO, the loss held the latent means to a guide: principal components "
+                "aligned by mutual nearest neighbours"
+                + (", which were then moved apart by label." if start else ".")
+            )
     yield "The embedding is shown by UMAP (McInnes et al. 2018, arXiv:1802.03426)."
 
 
@@ -108,7 +120,8 @@ def _benchmark(results: Results) -> Iterator[str]:
 def _annotation(results: Results) -> Iterator[str]:
     if "annotation/clusters.csv" in results.texts:
         yield (
-            "Cells were clustered at four nested levels with Leiden (Traag et al. 2019, Sci Rep "
+            f"Cells were clustered in {clustered_embedding(results)}, at four nested levels, with "
+            "Leiden (Traag et al. 2019, Sci Rep "
             f"9:5233; {results.parameters['cluster_neighbours']} neighbours; resolution 0.01, "
             f"then {results.parameters['cluster_resolution']}), and markers were ranked by "
             "Welch's t-test."

@@ -16,6 +16,7 @@ def genes(results: Results) -> Iterator[Block]:
         "ones took the symbol that the atlas uses, and those that collided were summed."
     )
     yield results.shown("qc/genes.csv", "Genes matched per study", note)
+    yield results.shown("qc/variable_genes.csv", "Variable genes that a study does not list")
     yield results.shown("qc/gene_changes.csv", "Genes renamed, summed or lost", folded=True)
 
 

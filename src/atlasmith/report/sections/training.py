@@ -22,11 +22,15 @@ def training(results: Results) -> Iterator[Block]:
         axes.plot(run["epoch"], run[key], color=BLUE if key == "loss" else GREEN, linewidth=1.3)
         best = run[run["best"]]
         axes.plot(best["epoch"], best[key], "o", color=RED, markersize=4)
-        for epoch in run["epoch"][run["learning_rate"].diff() < 0]:
-            axes.axvline(epoch, color=GREY, linewidth=1, zorder=0)
+        if "value" in run.dropna(axis=1):
+            for epoch in run["epoch"][run["learning_rate"].diff() < 0]:
+                axes.axvline(epoch, color=GREY, linewidth=1, zorder=0)
         measure = heading(first["metric"]) if key == "value" else "Training loss"
         axes.set(title=shortened(first["phase"], 28), xlabel="Epoch", ylabel=measure)
         axes.locator_params("x", nbins=4, integer=True, min_n_ticks=1)
-    legend(canvas, {"the state that was kept": RED, "learning rate lowered": GREY})
-    caption = "Each phase's loss, and the measure that stops it. For the ELBO, lower is better"
+    marks, caption = {"the state that was kept": RED}, "Each phase's loss"
+    if any(key == "value" for _, key in shown):
+        marks["learning rate lowered"] = GREY
+        caption += ", and the measure that stops it. For the ELBO, lower is better"
+    legend(canvas, marks)
     yield finished(canvas, "training", caption + some_of(len(shown), len(curves), "curves"))
