@@ -13,8 +13,8 @@ from atlasmith.vocabulary import UNLABELLED
 NEIGHBOURS = 10
 RARE = 0.002
 """A type with no more than this share of the cells is rare: about 0.1%."""
-MOST_ASKED = 1000
-"""Of a type with ten times as many cells, only this many are asked for their neighbours."""
+MANY_CELLS, MOST_ASKED = 100_000, 500
+"""Among many cells, only so many of each type are asked for their neighbours."""
 
 
 def grade(points: np.ndarray, obs: pd.DataFrame) -> dict[str, float]:
@@ -37,7 +37,9 @@ def _transfer(points: np.ndarray, truth: np.ndarray, withheld: np.ndarray) -> di
     """The vote of the nearest labelled cells, for withheld cells of a type that those have."""
     sizes = pd.crosstab(truth, withheld)
     known = sizes.index[sizes.min(axis=1) > 0]
-    asked = np.concatenate([_some(np.flatnonzero(withheld & (truth == name))) for name in known])
+    asked = np.concatenate(
+        [_some(np.flatnonzero(withheld & (truth == name)), len(truth)) for name in known]
+    )
     vote = KNeighborsClassifier(NEIGHBOURS, weights="distance")
     guess = vote.fit(points[~withheld], truth[~withheld]).predict(points[asked])
     right = pd.Series(guess == truth[asked]).groupby(truth[asked])
@@ -59,7 +61,7 @@ def _mixing(points: np.ndarray, truth: np.ndarray, withheld: np.ndarray) -> floa
     sizes, ratios = pd.crosstab(truth, withheld), []
     for name in sizes.index[sizes.min(axis=1) >= 15]:
         own, side = points[truth == name], withheld[truth == name]
-        asked = _some(np.arange(len(own)))
+        asked = _some(np.arange(len(own)), len(truth))
         search = NearestNeighbors(n_neighbors=NEIGHBOURS + 1).fit(own)
         near = search.kneighbors(own[asked], return_distance=False)[:, 1:]
         ratios.append((side[near] != side[asked, None]).mean() / (2 * side.var()))
@@ -78,7 +80,7 @@ def _twins_apart(points: np.ndarray, truth: np.ndarray, malignant: np.ndarray) -
     return np.mean(shares)
 
 
-def _some(rows: np.ndarray) -> np.ndarray:
-    if len(rows) < 10 * MOST_ASKED:
+def _some(rows: np.ndarray, n_cells: int) -> np.ndarray:
+    if n_cells <= MANY_CELLS or len(rows) <= MOST_ASKED:
         return rows
     return np.random.default_rng(0).choice(rows, MOST_ASKED, replace=False)

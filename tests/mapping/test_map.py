@@ -1,4 +1,5 @@
 import hashlib
+import shutil
 from pathlib import Path
 
 import anndata
@@ -81,6 +82,31 @@ def test_the_extended_atlas_holds_the_reference_unmoved(mapped):
     assert list(pd.read_csv(results / "mapping/studies.csv")["cells"]) == [150, 129]
 
 
+def test_the_extended_atlas_carries_the_stored_log_values_not_new_ones(tmp_path):
+    reference = shutil.copytree(FORMAT_1, tmp_path / "reference")
+    with h5py.File(reference / "atlas.h5ad", "r+") as file:
+        file["X/data"][:] = stored = np.nextafter(file["X/data"][:], 99)
+    sheet = write_studies(tmp_path, {"east": make_study(3)})
+    atlasmith.map_query(reference, sheet, tmp_path / "out", max_epochs=1, extended_atlas=True)
+    both = anndata.read_h5ad(tmp_path / "out/extended_atlas.h5ad")
+    assert np.array_equal(both.X.data[: len(stored)], stored)
+
+
+def test_a_model_that_was_saved_on_a_gpu_is_mapped_onto_without_one(tmp_path, monkeypatch):
+    import torch
+
+    reference = shutil.copytree(FORMAT_1, tmp_path / "reference")
+    model = reference / "model/model.pt"
+    with monkeypatch.context() as patch:
+        patch.setattr(torch.serialization, "location_tag", lambda _: "cuda:0")
+        torch.save(torch.load(model, weights_only=False), model)
+    assert b"cuda:0" in model.read_bytes()
+    sheet = write_studies(tmp_path, {"east": make_study(3)})
+    results = atlasmith.map_query(reference, sheet, tmp_path / "out", max_epochs=10)
+    obs = anndata.read_h5ad(results / "query.h5ad").obs
+    assert (obs["nearest_label"].astype(str) == obs["original_label"].astype(str)).mean() > 0.95
+
+
 def test_surgery_changes_only_the_new_batchs_weights(monkeypatch):
     import scvi
 
@@ -130,10 +156,10 @@ def test_excluded_donors_are_mapped_in_the_same_run_even_onto_one_batch_with_scv
 def test_a_cell_line_that_the_reference_lacks_is_mostly_unknown(shared, tmp_path):
     sheet = shared_sheet(shared, "mixology")
     is_query = sheet["study"] == "sc_celseq2_5cl_p3"
-    options = {"benchmark": "none", "drop_labels": "A549", "max_epochs": 40}
+    options = {"benchmark": "none", "drop_labels": "A549"}
     atlasmith.build(saved(sheet[~is_query], tmp_path / "r.csv"), tmp_path / "ref", **options)
     query = saved(sheet[is_query], tmp_path / "q.csv")
-    results = atlasmith.map_query(tmp_path / "ref", query, tmp_path / "out", max_epochs=40)
+    results = atlasmith.map_query(tmp_path / "ref", query, tmp_path / "out")
     obs = anndata.read_h5ad(results / "query.h5ad").obs.astype(
         {"label": str, "predicted_label": str}
     )

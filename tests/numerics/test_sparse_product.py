@@ -5,7 +5,7 @@ from scipy import sparse
 
 from atlasmith.numerics.matrices import product, transposed_product
 
-widths = st.sampled_from([1, 31, 32, 33, 50, 64, 100])
+widths = st.sampled_from([1, 31, 32, 33, 50, 64, 100, 128, 130, 300])
 
 
 @given(st.sampled_from([1, 7, 512, 513, 5000]), st.integers(1, 40), widths, st.integers(0, 99))

@@ -88,6 +88,19 @@ def test_the_model_loads_in_plain_scvi_tools_and_gives_the_atlas(built):
         assert list(model.predict()) == list(atlas.obs["predicted_label"])
 
 
+def test_the_graph_is_scanpys_and_scanpy_can_use_it(built):
+    import scanpy
+
+    atlas = built[2].copy()
+    peer = scanpy.pp.neighbors(atlas, use_rep="X_integrated", copy=True)
+    for name in ("connectivities", "distances"):
+        np.testing.assert_allclose(atlas.obsp[name].toarray(), peer.obsp[name].toarray(), atol=1e-3)
+    assert atlas.uns["neighbors"] == peer.uns["neighbors"]
+    scanpy.tl.leiden(atlas, flavor="igraph")
+    assert atlas.obs["leiden"].nunique() > 1
+    assert atlas.obsm["X_unsupervised"].shape == atlas.obsm["X_integrated"].shape
+
+
 def test_one_unlabelled_study_builds_with_scvi(tmp_path):
     import scvi
 

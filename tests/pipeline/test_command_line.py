@@ -47,6 +47,7 @@ def test_the_preset_sets_the_papers_rules_unless_overruled():
     parameters = parse(Parameters, {"input": "x", "preset": "hlca", "size_factor_cuts": "relative"})
     assert parameters.size_factor_cuts == "relative"
     assert (parameters.unlisted_genes, parameters.clustering) == ("zero", "louvain")
+    assert (parameters.training, parameters.cluster_on) == ("hlca", "integrated")
     assert (parameters.split_shuffles, parameters.transfer_weights) == (10, "hlca")
     assert "Erythrocytes" in parameters.drop_labels
 
@@ -79,3 +80,9 @@ def test_check_finds_a_wrong_pseudotime_key(tmp_path, capsys, key, message):
     options = ["--input", str(sheet), "--outdir", str(tmp_path), "--pseudotime_key", key]
     assert main(["check", *options]) == 2
     assert message in capsys.readouterr().err
+
+
+def test_the_gpu_check_says_why_there_is_no_gpu(capsys, monkeypatch):
+    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
+    assert main(["check-gpu"]) == 2
+    assert "Use the CUDA image" in capsys.readouterr().err

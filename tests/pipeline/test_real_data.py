@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.decomposition import PCA
+from sklearn.metrics import adjusted_rand_score
 from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
 from support.public_data import DEMO, demo_sheet, saved, shared_sheet
 
@@ -67,7 +68,6 @@ def test_the_demos_embedding_mixes_studies_better_than_the_unintegrated_pca(lung
     assert ours > plain
 
 
-@pytest.mark.xfail(reason="The paper's model misses this on 2,000 cells: see docs/methods.md.")
 def test_the_demos_embedding_predicts_withheld_labels_better_than_the_unintegrated_pca(lung):
     truth, first = lung[1].obs["truth"].to_numpy(), lung[1].obs["study"] == "Travaglini_2020"
     known, asked = first & (truth != "unlabeled"), ~first & (truth != "unlabeled")
@@ -77,6 +77,28 @@ def test_the_demos_embedding_predicts_withheld_labels_better_than_the_unintegrat
     )
     print(f"withheld labels: PCA {plain:.3f}, ours {ours:.3f}")
     assert ours > plain
+
+
+def test_the_demos_variable_genes_do_not_favour_those_that_a_study_lacks(lung):
+    results, atlas = lung
+    lacked = ~atlas.varm["measured"][atlas.var["highly_variable"]]
+    table = pd.read_csv(results / "qc/variable_genes.csv", index_col="study")
+    assert dict(table["unmeasured"]) == dict(lacked.sum()) and table["unmeasured"].max() < 50
+
+
+def test_labels_from_a_coin_do_not_come_back_as_clusters_and_are_flagged(tmp_path):
+    study = anndata.read_h5ad(DEMO / "travaglini2020.h5ad")
+    labels = study.obs["cell_ontology_type"].astype(str)
+    coin = np.random.default_rng(0).choice(["heads", "tails"], len(labels))
+    study.obs["label"] = labels.where(labels != labels.mode()[0], coin)
+    study.write_h5ad(tmp_path / "coin.h5ad")
+    sheet = pd.DataFrame({"study": ["coin"], "path": "coin.h5ad", "label_key": "label"})
+    results = atlasmith.build(saved(sheet, tmp_path / "s.csv"), tmp_path / "out", benchmark="none")
+    obs = anndata.read_h5ad(results / "cells.h5ad").obs.query("label in ('heads', 'tails')")
+    assert adjusted_rand_score(obs["label"], obs["leiden_4"]) < 0.05
+    pair = pd.read_csv(results / "annotation/label_pairs.csv").query("indistinct and cells > 50")
+    assert set(pair[["label", "other_label"]].to_numpy().ravel()) == {"heads", "tails"}
+    assert "Labels that cannot be told apart" in (results / "report.html").read_text()
 
 
 @pytest.mark.parametrize(("name", "n_cells"), [("mixology", 1408), ("pancreas", 3514)])

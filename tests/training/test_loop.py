@@ -1,11 +1,9 @@
 import numpy as np
-import pandas as pd
 import pytest
 import torch
-from support.atlases import make_study
 
-from atlasmith.training import models
-from atlasmith.training.final import train_final
+from atlasmith.training.adam import Adam
+from atlasmith.training.input_layer import store_by_input
 from atlasmith.training.loop import Monitor, fit
 
 
@@ -44,24 +42,15 @@ def test_a_diverged_model_is_an_error():
         fit(module, "test", lambda _: [module.weight.sum() * np.nan], 5, None)
 
 
-def small_data(n_cells):
-    study = make_study(0, n_cells)
-    counts = study.X.tolil()
-    counts[0] = 0
-    labels = np.where(np.arange(n_cells) % 4, study.obs["cell_type"], "unlabeled")
-    obs = pd.DataFrame({"batch": study.obs["patient"], "label": labels})
-    return models.model_data(counts.tocsr(), obs), study.obs["cell_type"]
-
-
-@pytest.mark.parametrize("n_cells", [3, 129, 143])
-def test_any_number_of_cells_trains_even_with_an_empty_one(n_cells):
-    data, _ = small_data(n_cells)
-    final = train_final(data, "batch", True, 2, 0, "cpu")
-    assert final.embedding.shape == (n_cells, 30) and np.isfinite(final.embedding).all()
-
-
-def test_unlabelled_cells_get_the_right_prediction_and_a_seed_repeats():
-    data, truth = small_data(400)
-    first, second = (train_final(data.copy(), "batch", True, 15, 0, "cpu") for _ in range(2))
-    assert np.mean(first.predicted[4::4] == truth[4::4]) > 0.95
-    assert np.array_equal(first.embedding, second.embedding)
+def test_adam_moves_a_transposed_weight_as_torchs_moves_a_plain_one():
+    torch.manual_seed(0)
+    ours, plain, cells = torch.nn.Linear(5, 3), torch.nn.Linear(5, 3), torch.randn(8, 5)
+    plain.load_state_dict(ours.state_dict())
+    store_by_input(ours)
+    optimiser, peer = Adam(ours.parameters()), torch.optim.Adam(plain.parameters(), 0.1)
+    for _ in range(4):
+        optimiser.step(ours(cells).square().sum(), 0.1)
+        peer.zero_grad()
+        plain(cells).square().sum().backward()
+        peer.step()
+    torch.testing.assert_close(ours.state_dict(), plain.state_dict())

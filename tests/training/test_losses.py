@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from scipy import sparse, stats
 
 from atlasmith.training import losses, models, phases
-from atlasmith.training.input_layer import store_by_input
+from atlasmith.training.input_layer import input_layer, store_by_input
 from atlasmith.training.likelihood import reconstruction_loss
-from atlasmith.training.minibatch import TrainingCells
+from atlasmith.training.minibatch import Measured, Minibatch, TrainingCells
 
 
 def make_model(settings, labelled, n_batches=3):
@@ -115,6 +115,56 @@ def test_likelihood_is_scipys(seed, depth, spread):
     tensors = (torch.tensor(x, dtype=torch.float32) for x in (logits, log_theta))
     loss = reconstruction_loss(*tensors, cells.take(np.arange(6)))
     assert loss.item() == pytest.approx(expected, rel=1e-4, abs=1e-4)
+
+
+@given(st.integers(0, 1000), st.booleans())
+def test_an_unmeasured_gene_is_as_if_the_model_lacked_it(seed, fused):
+    random = np.random.default_rng(seed)
+    listed, studies = random.random((3, 30)) < [[1], [0.6], [0]], np.arange(6) % 3
+    counts = random.poisson(5, (6, 30)) * listed[studies]
+    logits, theta = random.normal(0, 1, (6, 30)), random.lognormal(0, 1, 30)
+    expected = 0
+    for cell in np.flatnonzero(studies < 2):
+        own, shares = listed[studies[cell]], np.exp(logits[cell])
+        mean = shares[own] / shares[own].sum() * counts[cell].sum()
+        odds = theta[own] / (theta[own] + mean)
+        expected -= stats.nbinom.logpmf(counts[cell, own], theta[own], odds).sum() / 6
+    measured = Measured(listed, studies)
+    cells = TrainingCells(
+        sparse.csr_matrix(counts), studies, studies, torch.device("cpu"), measured
+    )
+    cells.fused = fused
+    given_logits = torch.tensor(logits, dtype=torch.float32, requires_grad=True)
+    log_theta = torch.tensor(np.log(theta), dtype=torch.float32)
+    loss = reconstruction_loss(given_logits, log_theta, cells.take(np.arange(6)))
+    loss.backward()
+    assert loss.item() == pytest.approx(expected, rel=1e-4)
+    assert not given_logits.grad.numpy()[~listed[studies]].any()
+
+
+@pytest.mark.parametrize("fused", [True, False])
+def test_dropped_inputs_keep_their_mean(fused):
+    counts, codes = sparse.csr_matrix(np.full((400, 50), 3)), np.zeros(400)
+    cells = TrainingCells(counts, codes, codes, torch.device("cpu"))
+    cells.fused = fused
+    layer = torch.nn.Linear(50, 50)
+    layer.load_state_dict({"weight": torch.eye(50), "bias": torch.zeros(50)})
+    seen = input_layer(layer, Minibatch(cells, np.arange(400), 0.7, 1)).detach().numpy()
+    assert np.unique(seen) == pytest.approx([0, np.log(4) / 0.7])
+    assert (seen > 0).mean(axis=0) == pytest.approx(0.7, abs=0.09)
+    assert seen.mean() == pytest.approx(np.log(4), rel=0.02)
+
+
+def test_the_guided_loss_is_the_librarys_elbo_plus_the_distance():
+    model = make_model(models.GUIDED_MODEL, labelled=False)
+    module, cells = model.module, models.training_cells(model)
+    guide = np.random.default_rng(0).normal(size=(40, 30)).astype(np.float32)
+    distance = np.square(model.get_latent_representation() - guide).sum(axis=1).mean()
+    torch.manual_seed(1)
+    elbo = module(library_tensors(cells, np.arange(16)), loss_kwargs={"kl_weight": 0.3})[2].loss
+    torch.manual_seed(1)
+    loss = losses.guided_loss(module, cells.take(np.arange(40)), torch.tensor(guide), 16, 0.1, 0.3)
+    assert loss.item() == pytest.approx(distance + 0.1 * elbo.item(), rel=1e-5)
 
 
 def test_embedding_and_predictions_are_the_librarys():

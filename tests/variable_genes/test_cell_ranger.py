@@ -73,12 +73,20 @@ def test_unexpressed_genes_and_tied_means_are_harmless():
     assert set(select_variable(found, 300, IDS)) == set(range(200))
 
 
-def test_a_study_that_lacks_a_gene_abstains():
-    matrix, batches = np.tile(values(3, 60), (3, 1)), np.repeat([0, 1, 2], 60)
+def test_the_marker_of_a_type_that_a_study_lacks_is_kept_if_half_of_the_cells_list_it():
+    matrix, batches = np.vstack([values(seed, 60) for seed in range(3)]), np.repeat([0, 1, 2], 60)
     matrix[:, :2] = 5 * (np.arange(180) % 6 == 0)[:, None]
     listed = np.ones((3, 400))
     listed[2, 0] = listed[1:, 1] = 0
-    found = moments(matrix * listed[batches], batches)
-    chosen = select_variable(found, 20, IDS, listed)
-    assert chosen[0] == 0 and 1 not in chosen
-    assert 0 not in select_variable(found, 20, IDS)[:15]
+    chosen = select_variable(moments(matrix * listed[batches], batches), 20, IDS, listed)
+    assert 0 in chosen and 1 not in chosen
+
+
+def test_three_votes_of_four_beat_two_of_two():
+    matrix, batches = np.vstack([values(seed, 60) for seed in range(4)]), np.arange(240) // 60
+    matrix[:, :2] = 5 * (np.arange(240) % 6 == 0)[:, None]
+    matrix[batches == 3, 1] = 1
+    listed = np.ones((4, 400))
+    listed[2:, 0] = 0
+    chosen = list(select_variable(moments(matrix * listed[batches], batches), 20, IDS, listed))
+    assert chosen.index(1) < chosen.index(0)

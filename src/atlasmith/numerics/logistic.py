@@ -22,7 +22,7 @@ class Logistic:
 def fit_logistic(
     features: Matrix, labels: np.ndarray, weights: np.ndarray, ridge: float
 ) -> Logistic:
-    """Minimise the weighted sum of cross-entropies plus `ridge` / 2 times the squared coefficients."""
+    """Minimise the weighted cross-entropies plus `ridge` / 2 times the squared coefficients."""
     mean, variance = (each.astype(np.float32) for each in moments(features))
     weights, cells = weights.astype(np.float32), np.arange(len(labels))
     # Centred features, and steps in units of the curvature, let L-BFGS settle far sooner.

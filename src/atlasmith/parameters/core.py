@@ -23,7 +23,7 @@ class UnlistedGenes(Settings):
     unlisted_genes: Literal["unmeasured", "zero"] = Field(
         "unmeasured",
         description="Whether a gene that a study does not list is left out of its vote on "
-        "variable genes and of its cells' loss (`unmeasured`), or counts as not expressed (`zero`).",
+        "variable genes and of its cells' loss (`unmeasured`), or counts as `zero`.",
         json_schema_extra={"hlca": "zero"},
     )
 

@@ -54,7 +54,7 @@ def check_gpu(device: str = "cuda", n_cells: int = CELLS) -> Iterator[Finding]:
     yield Finding(
         True,
         f"Training on {n_cells:,} cells took {seconds:.0f} s. scvi-tools' scVI alone would take "
-        f"{theirs:.0f} s, going by {TIMED_EPOCHS} of its epochs: {theirs / seconds:.1f} times as long.",
+        f"{theirs:.0f} s, going by {TIMED_EPOCHS} of its epochs: {theirs / seconds:.1f}x.",
     )
 
 

@@ -2,12 +2,17 @@
 
 import numpy as np
 
-from atlasmith.numerics.alignment import Strength, align
+from atlasmith.numerics.alignment import NEIGHBOURS, Strength, align
 from atlasmith.numerics.matrices import groups, unit_rows
+from atlasmith.numerics.neighbours import nearest
 from atlasmith.numerics.pca import pca
 
 WITHIN_LABELS = Strength(ridge=0.5, ridge_growth=2, trusted=0.98, apart=0.75)
 """Labels vouch for a pair. What still parts one of many batches is mostly a donor's own biology."""
+SURE = 0.8
+"""A less probable guess does not vouch for a pair."""
+NOVEL = (0.45, 0.55)
+"""The mean certainty of a cell's neighbours at which it moves wholly with them, and not at all."""
 LABEL_MOVE = 3
 """How far a label moves its cells, where the guide's axes have a mean variance of 1."""
 
@@ -26,7 +31,7 @@ def label_moves(
     """A move for each cell in the direction of its label, which opens a gap between types.
 
     `guesses` are the probabilities of the cells with no label. A doubtful cell goes between the
-    labels that it might have, so a type that nobody labelled is not cut into pieces.
+    labels that it might have.
     """
     known = labels >= 0
     labelled = guide[known]
@@ -34,6 +39,14 @@ def label_moves(
     directions = _spread_out(centres - centres.mean(axis=0), np.random.default_rng(seed))
     moves = directions[labels]
     moves[~known] = unit_rows(guesses) ** 2 @ directions
+    certainty = np.ones(len(labels), np.float32)
+    certainty[~known] = guesses.max(axis=1)
+    # Cells that are all in doubt may be a type that nobody labelled, so they move as one.
+    doubtful = np.flatnonzero(certainty < SURE)
+    if len(doubtful):
+        near = nearest(guide[doubtful], guide, NEIGHBOURS + 1)[0]
+        together = np.interp(certainty[near].mean(axis=1, keepdims=True), NOVEL, (1, 0))
+        moves[doubtful] += together * (moves[near].mean(axis=1) - moves[doubtful])
     return LABEL_MOVE * moves
 
 

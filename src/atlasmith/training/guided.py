@@ -23,8 +23,6 @@ DECODED = 64
 SHOWN = 0.7
 ELBO_WEIGHT = 5
 """It is divided by the mean number of genes in a cell, with which the ELBO grows."""
-SURE = 0.8
-"""A less certain guess may be a type that nobody labelled, so it does not vouch for a pair."""
 CLASSIFIER_STEPS = 400
 
 
@@ -53,7 +51,7 @@ class Guided:
     def labelled(self, module: Any, labels: np.ndarray) -> pd.DataFrame:
         guesses = guess_labels(self.expression, labels, self.seed)
         moves = guide.label_moves(self.guide, labels, guesses, self.seed)
-        likeliest, sure = filled(labels, guesses), filled(labels, guesses, SURE)
+        likeliest, sure = filled(labels, guesses), filled(labels, guesses, guide.SURE)
         del self.expression, guesses
         # A type is drawn as often as the root of its size.
         chances = np.bincount(likeliest)[likeliest] ** -0.5
