@@ -11,7 +11,7 @@ DEVICES ?= cpu cuda
 ENGINE ?= $(shell command -v docker || command -v podman)
 IMAGE ?= localhost/atlasmith
 
-.PHONY: demo test lint nf-test env env-r env-gpu containers parameters pins
+.PHONY: demo test test-install lint nf-test env env-r env-gpu containers parameters pins
 
 demo: env
 	$(BIN)/nextflow run . --input assets/demo/samplesheet.csv \
@@ -20,6 +20,10 @@ demo: env
 test: lint
 	OMP_NUM_THREADS=1 NUMBA_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 	@$(MAKE) --no-print-directory nf-test
+
+# It downloads about 3 GB, since PyPI's torch brings CUDA along.
+test-install: env
+	scripts/check_install.sh $(BIN)/python
 
 # NEXTFLOW=/path/to/nextflow runs these, and pytest's, on another version.
 nf-test: env

@@ -38,6 +38,7 @@ def embed(contender: str, seed: int, novel: str | None, path: Path) -> tuple[flo
         cells = cells[kept_cells(cells.obs, novel)].copy()
     cells.obs["label"] = np.where(cells.obs["withheld"], UNLABELLED, cells.obs["truth"])
     del cells.obs["truth"], cells.obs["malignant"]
+    cells.X.data = cells.X.data.astype(np.float32)
     cells.layers["counts"] = cells.X
     if contender not in ("atlasmith", "hlca", "scvi-tools"):
         cells.X = log_values(cells.X, cells.obs["size_factor"].to_numpy())

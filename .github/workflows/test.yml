@@ -33,3 +33,14 @@ jobs:
         run: nextflow lint main.nf nextflow.config conf modules workflows
       - name: Lint, pytest and nf-test
         run: make test NEXTFLOW="$(command -v nextflow)"
+
+  install:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - name: Install the wheel with no pins, and train
+        run: scripts/check_install.sh python

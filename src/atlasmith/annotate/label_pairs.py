@@ -21,10 +21,10 @@ def label_pairs(found: np.ndarray, labels: np.ndarray) -> pd.DataFrame:
     """
     sizes, near, members = np.bincount(labels), labels[found], groups(labels)
     rows = []
-    for label in np.flatnonzero(sizes >= MIN_CELLS):
+    for label in np.flatnonzero(sizes >= MIN_CELLS).tolist():
         own = near[members[label]]
         overlaps = np.bincount(own.ravel(), minlength=len(sizes)) / own.size
-        for other in np.flatnonzero(overlaps >= MIN_OVERLAP):
+        for other in np.flatnonzero(overlaps >= MIN_OVERLAP).tolist():
             if (sizes[other], other) > (sizes[label], label):
                 scores = [_shares(near[members[each]], label, other) for each in (label, other)]
                 auc = _auc(*scores)

@@ -63,6 +63,11 @@ class Results:
     def final_method(self) -> str:
         return method_title(self.about["final_method"])
 
+    @property
+    def is_guided(self) -> bool:
+        has_model = self.about["final_method"] in ("scvi", "scanvi")
+        return has_model and self.parameters.get("training") == "guided"
+
     @cached_property
     def types(self) -> list[str]:
         """The core's cell types, with relatives together where there is a hierarchy."""

@@ -73,7 +73,7 @@ def _atlas(results: Results) -> Iterator[str]:
     )
     history = results.table("qc/training.csv")
     if len(history):
-        guided = parameters.get("training") == "guided"
+        guided = results.is_guided
         by_phase = history.groupby("phase", sort=False)
         lengths = by_phase["steps"].sum() if guided else by_phase["epoch"].max()
         phases = listed(
