@@ -28,8 +28,8 @@ def check_labels(points: np.ndarray, labels: np.ndarray) -> LabelCheck:
     """Flag cells whose neighbours hardly ever have their label, and agree on another.
 
     `labels` are codes, with none missing. `points` must come from a model that never saw them:
-    one that did has already moved each cell to its label, right or wrong. No cell is flagged
-    between two labels that the points do not tell apart.
+    one that did has already moved each cell to its label, right or wrong. A label that the
+    points do not tell from a larger one is not judged cell by cell.
     """
     found = self_neighbours(points, NEIGHBOURS + 1)[0][:, 1:]
     weights = 1 / (np.arange(found.shape[1]) + 3)
@@ -45,7 +45,6 @@ def check_labels(points: np.ndarray, labels: np.ndarray) -> LabelCheck:
     rival = np.asarray(votes.argmax(axis=1)).ravel()
     share = votes.max(axis=1).toarray().ravel()
     pairs = label_pairs(found, labels)
-    alike = pairs.loc[pairs["indistinct"], ["label", "other_label"]].to_numpy() @ [len(sizes), 1]
-    undecided = np.isin(labels * len(sizes) + rival, alike)
+    undecided = np.isin(labels, pairs["label"][pairs["indistinct"]])
     wrong = (support < MAX_SUPPORT) & (share >= MIN_RIVAL_SHARE) & ~undecided
     return LabelCheck(support, rival, share, wrong, pairs)
