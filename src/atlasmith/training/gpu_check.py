@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -122,10 +123,10 @@ def _scvi_tools_seconds(data: AnnData, device: str) -> float:
     """With its defaults. A first epoch, which is not timed, starts its libraries."""
     logging.getLogger("lightning.pytorch").setLevel(logging.ERROR)
     scvi.model.SCVI.setup_anndata(data, layer="counts", batch_key="batch")
-    model = scvi.model.SCVI(data)
     options = {"accelerator": "gpu" if device == "cuda" else "cpu", "enable_progress_bar": False}
-    model.train(1, **options)
-    start = time.perf_counter()
-    model.train(TIMED_EPOCHS, **options)
+    with warnings.catch_warnings(action="ignore"):
+        scvi.model.SCVI(data).train(1, **options)
+        model, start = scvi.model.SCVI(data), time.perf_counter()
+        model.train(TIMED_EPOCHS, **options)
     epoch = (time.perf_counter() - start) / TIMED_EPOCHS
     return epoch * scvi.model.get_max_epochs_heuristic(data.n_obs)
