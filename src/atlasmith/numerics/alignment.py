@@ -58,11 +58,12 @@ def align(
     labelled = np.zeros(len(fitted), int) if labels is None else labels[fitted]
     for _ in range(ROUNDS):
         directions = unit_rows(aligned - aligned[fitted].mean(axis=0))
-        pairs = _pairs(directions[fitted], own, labelled)
+        sample = directions[fitted]
+        pairs = _pairs(sample, own, labelled)
         if not len(pairs[0]):
             return aligned
-        weights = _pair_weights(directions[fitted], own, pairs, strength.trusted)
-        centres = k_means(directions[fitted], CENTRES)
+        weights = _pair_weights(sample, own, pairs, strength.trusted)
+        centres = k_means(sample, CENTRES)
         design = _design(directions, batches, centres)
         ridge = np.append(np.full(len(centres), strength.ridge), BATCH_RIDGE)
         ridge = np.tile(ridge, n_batches) * (n_batches / 2) ** strength.ridge_growth

@@ -128,13 +128,11 @@ def _concerns(results: Results) -> Iterator[Point]:
 
 def _benchmark_concerns(results: Results) -> Iterator[Point]:
     ranking = ranking_of(results)
-    if ranking.empty:
+    # The benchmark's scVI and scANVI have the paper's training, so their rank is not this atlas's.
+    if ranking.empty or results.is_guided:
         return
     usable = final_candidates(ranking)
     final = usable[usable["method"] == results.about["final_method"]]
-    # The benchmark's scVI and scANVI have the paper's training, so their rank is not this atlas's.
-    if results.is_guided:
-        return
     if len(final) and not final["tied"].any() and final.index[0] != usable.index[0]:
         yield (
             f"The atlas uses {results.final_method}, which ranks {final['rank'].min():.0f} of "

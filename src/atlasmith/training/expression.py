@@ -31,11 +31,11 @@ class Expression:
         self._factors = totals / np.median(totals)
 
         fitted = even_sample(cells.batches, FITTED_CELLS, np.random.default_rng(seed))
-        self._weights = np.ones(len(self._genes), np.float32)
-        spread = np.sqrt(moments(self.genes(fitted))[1])
+        values, batches = self._logs(fitted), cells.batches[fitted]
+        spread = np.sqrt(moments(values)[1])
         # Half way to unit variance: weak markers count, but the noise of rare genes does not.
         self._weights = ((spread + np.median(spread) + 1e-6) ** -0.5).astype(np.float32)
-        values, batches = self.genes(fitted), cells.batches[fitted]
+        values.data *= self._weights[values.indices]
         say = np.bincount(batches)[batches] ** -0.5
         fit = decompose(values, COMPONENTS, say @ values / say.sum(), seed, np.sqrt(say), COARSE)
         unit = np.float32(np.sqrt(fit.variance[:n_axes].mean()) or 1)
@@ -46,9 +46,12 @@ class Expression:
         self.aligned = align(leading, cells.batches, WITHOUT_LABELS, seed)
 
     def genes(self, rows: np.ndarray) -> sparse.csr_matrix:
-        values = log_values(self._counts[rows][:, self._genes], self._factors[rows])
+        values = self._logs(rows)
         values.data *= self._weights[values.indices]
         return values
 
     def gene_blocks(self, rows: np.ndarray) -> Iterator[sparse.csr_matrix]:
         return (self.genes(rows[span]) for span in spans(len(rows), _BLOCK))
+
+    def _logs(self, rows: np.ndarray) -> sparse.csr_matrix:
+        return log_values(self._counts[rows][:, self._genes], self._factors[rows])
